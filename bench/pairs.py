@@ -1,8 +1,9 @@
 """Say how often the score prefers the server that the labels call the better of a pair.
 
-    python3 bench/pairs.py BINARY LISTINGS
+    python3 bench/pairs.py BINARY LISTINGS [HALF]
 
-The costs were fitted on the `fit` half of labels-pairs.tsv. A tie counts as a miss.
+Each pair of labels-pairs.tsv was labelled twice, and counts only if the two labels agree.
+The costs were fitted on the `fit` pairs: name that half while you tune. A tie counts as a miss.
 """
 
 import csv
@@ -18,20 +19,20 @@ def main() -> None:
     binary, folder = Path(sys.argv[1]), Path(sys.argv[2])
     with LABELS.open() as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
-    names = sorted({row[side] for row in rows for side in ("better", "worse")})
-    found = reports(binary, [folder / f"{name}.json" for name in names])
-    print("| Half | Pairs | Count | Agree | Tie | Agreement |")
-    print("| --- | --- | --: | --: | --: | --: |")
-    for half in ("fit", "test"):
-        for margin in ("clear", "all"):
-            leads = [
-                found[row["better"]]["overall"] - found[row["worse"]]["overall"]
-                for row in rows
-                if row["half"] == half and margin in ("all", row["margin"])
-            ]
-            agree = sum(lead > 0 for lead in leads)
-            cells = [half, margin, len(leads), agree, leads.count(0)]
-            print("|", " | ".join(map(str, cells)), f"| {agree / len(leads):.0%} |")
+    print("| Half | Pairs | Labels agree | Score agrees | Tie | Agreement |")
+    print("| --- | --: | --: | --: | --: | --: |")
+    for half in sys.argv[3:] or ("fit", "test"):
+        pairs = [row for row in rows if row["half"] == half]
+        settled = [row for row in pairs if row["first"] == row["second"]]
+        paths = [folder / f"{row[side]}.json" for row in settled for side in "ab"]
+        scores = {name: own["overall"] for name, own in reports(binary, paths).items()}
+        leads = [
+            (scores[row["a"]] - scores[row["b"]]) * (1 if row["first"] == "a" else -1)
+            for row in settled
+        ]
+        agree = sum(lead > 0 for lead in leads)
+        cells = [half, len(pairs), len(leads), agree, leads.count(0)]
+        print("|", " | ".join(map(str, cells)), f"| {agree / len(leads):.0%} |")
 
 
 if __name__ == "__main__":

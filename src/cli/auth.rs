@@ -49,7 +49,7 @@ impl AuthArgs {
         let secrets = subject.options.secrets(&subject.target);
         let token = self.token(url, subject).await;
         let token = token.map_err(|error| anyhow!(secrets.redact(&format!("{error:#}"))))?;
-        subject.options.set_header("Authorization", &format!("Bearer {token}"));
+        bear(subject, &token);
         self.first_token.get_or_init(|| token);
         Ok(())
     }
@@ -59,7 +59,7 @@ impl AuthArgs {
         let Some(token) = self.first_token.get().filter(|_| !is_restarted) else {
             return self.apply(subject).await;
         };
-        subject.options.set_header("Authorization", &format!("Bearer {token}"));
+        bear(subject, token);
         Ok(())
     }
 
@@ -79,6 +79,10 @@ impl AuthArgs {
         }
         oauth::with_secret(url, client, subject.options.timeout).await
     }
+}
+
+fn bear(subject: &mut Subject, token: &str) {
+    subject.options.set_header("Authorization", &format!("Bearer {token}"));
 }
 
 /// Prints the address, and opens it if there is a browser.

@@ -19,9 +19,6 @@ use crate::model::finding::Location;
 use crate::pipeline::{self, Outcome};
 use crate::util::text::clip;
 
-/// Why a server is not started whose own entry turns it off.
-pub const DISABLED: &str = "it is disabled";
-
 pub struct Plan {
     /// The timeouts, and whether to call tools.
     pub options: Options,
@@ -68,7 +65,7 @@ pub fn target_of(setup: &Setup) -> (Target, String) {
 fn reason_not_to_start(server: &Configured, plan: &Plan) -> Option<String> {
     let setup = &server.setup;
     Some(match &setup.obstacle {
-        _ if setup.is_disabled => server.why_off.clone().unwrap_or(DISABLED.into()),
+        _ if setup.is_disabled => server.why_off.clone().unwrap_or("it is disabled".into()),
         _ if server.is_about_file || setup.flaws.iter().any(|flaw| flaw.is_fatal) => {
             "its entry must be fixed first".into()
         }
@@ -161,6 +158,7 @@ fn judge(
         line: server.line(""),
         status: if setup.is_disabled { Status::Disabled } else { Status::Healthy },
         not_started,
+        is_off_elsewhere: server.why_off.is_some(),
         findings: Vec::new(),
         report: None,
         offer: offer(&audit, setup),

@@ -40,6 +40,9 @@ pub struct Checked {
     /// Why only its entry was checked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub not_started: Option<String>,
+    /// Something other than its own entry turns it off.
+    #[serde(skip)]
+    pub is_off_elsewhere: bool,
     pub findings: Vec<ReportedFinding>,
     pub report: Option<Report>,
     #[serde(default)]

@@ -1,6 +1,5 @@
 //! The checkup for a terminal: a line for each server, and under it what to mend.
 
-use super::fleet::DISABLED;
 use super::report::{Checked, Checkup, Status};
 use crate::model::compat;
 use crate::model::finding::{Category, Severity};
@@ -91,7 +90,7 @@ fn server(page: &mut Page, server: &Checked, verbose: bool, quiet: bool) {
         (_, Some(reason)) if matches!(server.status, Status::Healthy | Status::Warning) => {
             format!(": not started, since {reason}")
         }
-        (_, Some(reason)) if server.status == Status::Disabled && reason != DISABLED => {
+        (_, Some(reason)) if server.status == Status::Disabled && server.is_off_elsewhere => {
             format!(": {reason}")
         }
         _ => String::new(),

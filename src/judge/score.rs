@@ -153,7 +153,10 @@ impl<'a> Scorecard<'a> {
             let scores = weighted.map(|(own, weight)| (category_score(counted(), own), weight));
             blend(&scores.collect::<Vec<_>>())
         };
-        let score = score_from(Severity::Info).max(score_from(Severity::Warn) - ADVICE_AT_MOST);
+        // Notes near their limit and never reach it, so fixing any of them shows.
+        let serious = score_from(Severity::Warn);
+        let advice = (serious - score_from(Severity::Info)) / ADVICE_AT_MOST;
+        let score = serious - ADVICE_AT_MOST * advice.tanh();
         let capped = groups.iter().map(Group::cap).fold(score, f64::min);
         (capped - PER_BROKEN_CLIENT * broken_clients as f64).max(0.0)
     }

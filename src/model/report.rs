@@ -129,6 +129,7 @@ pub struct Grade {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
 pub struct Coverage {
     pub tools: usize,
     pub called: usize,

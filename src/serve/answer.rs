@@ -43,19 +43,10 @@ pub struct Grades {
     gaps: Vec<Gap>,
     /// Only where tools were to be called.
     #[serde(skip_serializing_if = "Option::is_none")]
-    coverage: Option<Called>,
+    coverage: Option<Coverage>,
     /// Only with a baseline. New findings then come first.
     #[serde(skip_serializing_if = "Option::is_none")]
     since_baseline: Option<Difference>,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[schemars(transform = without_formats)]
-struct Called {
-    tools: usize,
-    called: usize,
-    /// How many gave a result that is no error.
-    worked: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -184,11 +175,7 @@ impl Grades {
             omitted: report.findings.len() - findings.len(),
             not_checked: report.not_checked.len(),
             gaps: gaps.collect(),
-            coverage: report.coverage.map(|Coverage { tools, called, worked }| Called {
-                tools,
-                called,
-                worked,
-            }),
+            coverage: report.coverage,
             since_baseline: report.comparison.as_ref().map(Difference::new),
             findings,
         }

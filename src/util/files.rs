@@ -10,6 +10,15 @@ use anyhow::{Context, Result, bail};
 
 static WRITING: Mutex<()> = Mutex::new(());
 
+/// `path` with the home folder in place of a leading `~`.
+pub fn at_home(path: &str) -> String {
+    let below =
+        path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']));
+    below
+        .zip(std::env::home_dir())
+        .map_or(path.into(), |(rest, home)| format!("{}{rest}", home.display()))
+}
+
 /// Reads a text file in UTF-8, or in UTF-16 with a byte order mark.
 pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();

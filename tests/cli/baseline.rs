@@ -162,6 +162,20 @@ fn the_files_of_format_1_still_open() {
 }
 
 #[test]
+fn those_with_probes_scenarios_and_trials_still_open() {
+    let sandbox = Sandbox::new().env("GITHUB_STEP_SUMMARY", "summary.md");
+    let sample = |name: &str| script(&format!("formats/v1/probes/{name}"));
+    let run = sandbox.depot("ignores-limit", &["--json", "--config", &sample("mcpcheck.toml")]);
+    let report = run.json();
+    assert_eq!((run.code, &report["comparison"]["newFindings"]), (0, &json!([])));
+    assert_eq!((alarms(&report), &report["coverage"]["worked"]), (vec!["ignored-parameter"], &json!(4)));
+    for (name, shown) in [("report.json", "probe-exception"), ("eval-report.json", "stand-in")] {
+        assert_eq!(sandbox.run(&["publish", &sample(name), "--no-comment"]).code, 0);
+        assert!(sandbox.read("summary.md").contains(shown), "{name}");
+    }
+}
+
+#[test]
 fn what_the_baseline_did_not_check_is_not_compared_in_any_format() {
     let sandbox = Sandbox::new();
     sandbox.zoo("good", &["--save", "base.json"]);

@@ -84,6 +84,7 @@ fn two_defaults_must_agree() {
             with("crate", "wait", number(30_000, "Milliseconds. Defaults to 30 seconds.")),
             with("route", "rows", number(1_000, "Most rows (default: 1,000).")),
             with("shelf", "rows", number(0, "Most rows (default: 20).")),
+            with("bay", "rows", number(50, "Most rows (the API's default is 20).")),
         ],
     );
 }
@@ -211,6 +212,7 @@ fn money_and_lasting_data_need_an_annotation_and_passing_state_does_not() {
         &[
             acts("delete_breakpoint", "Delete a breakpoint."),
             acts("delete_route_stop", "Remove a stop from a route."),
+            acts("delete_draft", "Delete a draft (recoverable for 30 days)."),
             acts("get_swap_quote", "Price a swap."),
             acts("send_tip", "Prepare a payment for the user to sign."),
         ],
@@ -244,9 +246,14 @@ fn a_parameter_is_a_guess_only_if_nothing_shows_what_to_send() {
             with("van", "since", bare()),
             with("dock", "status", text("The value.")),
             with("crate", "type", text("Crate type")),
+            with("event_history", "start", bare()),
         ],
         &[
             with("send_parcel", "to", bare()),
+            with("ferry", "start", bare()),
+            with("offer", "plan_code", bare()),
+            taking("pod", "Show a pod.", json!({"kind": bare(), "namespace": bare()})),
+            taking("visit", "방문 조회. 날짜 형식: 2026.01.31", json!({"endDate": bare()})),
             with("list_coupons", "code", text("Coupon code")),
             taking(
                 "add_key",
@@ -309,6 +316,10 @@ fn overlapping_tools_are_one_finding_unless_names_or_an_alias_settle_it() {
             ("read_order", "Return one order with its items."),
             ("retrieve_route", "Gateway tool for routes - read operations"),
             ("list_all_routes", "Gateway tool for routes - read operations"),
+            ("rail_forecast", "Make a forecaster for the coming week, as a table."),
+            ("road_forecast", "Make a forecaster for the coming week, as a table."),
+            ("clear_lane", "Clears a blocked lane."),
+            ("clear_lane_all", "Clears all blocked lanes."),
             ("get_van", "Show where a delivery van is parked and who drives it today."),
             (
                 "get_van_old",
@@ -431,4 +442,19 @@ fn what_another_tool_gives_or_an_example_says_is_no_fault() {
         with("type_schema", "plan", text("The plan as JSON, such as {notes: text (optional)}")),
     ]);
     assert_eq!(alarms(&report), Vec::<&str>::new());
+}
+
+#[test]
+fn a_fuller_description_scores_higher_at_each_step() {
+    let described = |of_tool: &str, of_shelf: &str| {
+        score(&audit([taking("get_stock", of_tool, json!({"shelf": text(of_shelf)}))]))
+    };
+    let full = "Return the count, weight and expiry of each item, newest first. Reserved items are left out.";
+    let scores = [
+        described("Get the stock today.", ""),
+        described("Get the stock today.", "Shelf name"),
+        described(full, "Shelf name"),
+        described(full, "The shelf's code, such as B-12."),
+    ];
+    assert!(scores.is_sorted_by(|a, b| a < b) && scores[0] >= 90, "{scores:?}");
 }

@@ -59,6 +59,14 @@ fn a_sound_server_works_throughout_and_gets_the_same_calls_each_time() {
 }
 
 #[test]
+fn a_file_in_a_tree_is_asked_for_by_its_whole_path_and_a_hidden_one_never() {
+    let sandbox = Sandbox::new();
+    let report = sandbox.run(&["--json", "--", "python3", &script("servers/tree.py")]).json();
+    assert_eq!(report["coverage"]["worked"], 2);
+    assert!(!sandbox.read("asked").contains(".store"));
+}
+
+#[test]
 fn an_error_in_a_body_is_seen_among_other_keys() {
     assert_eq!(
         alarms(&Sandbox::new().depot("error-in-body", &["--json"]).json()),

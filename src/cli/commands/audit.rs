@@ -23,7 +23,6 @@ pub async fn run(args: AuditArgs, trials: Option<NonZeroUsize>) -> Result<Exit> 
     if args.check_config {
         return super::check_config::run(&args).await;
     }
-    crate::pipeline::warm_up();
     // With --watch, the builds and the base's audit are done once.
     let mut first = None;
     let round = async |last: &mut Last| {
@@ -72,6 +71,9 @@ async fn audit(
     let mut stage = settings::stage(args, &config)?;
     stage.subject.options.stop.interrupt =
         last.is_none().then(|| crate::cli::signals::INTERRUPT.clone());
+    if first.is_none() && !matches!(stage.subject.target, Target::Saved(_)) {
+        crate::pipeline::warm_up();
+    }
     let is_url = matches!(stage.subject.target, Target::Url(_));
     if base.as_ref().is_some_and(|base| base.is_run(args, &config))
         && is_url

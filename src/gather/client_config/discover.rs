@@ -156,6 +156,8 @@ pub fn candidates(project: &Path) -> Vec<ConfigFile> {
         places.push(ConfigFile { path, app: Some(app), is_untrusted: false, rank });
     }
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut known: std::collections::HashSet<_> =
+        places.iter().map(|own| real(&own.path)).collect();
     let repository = repository_of(project);
     for (app, name, reach) in IN_PROJECT {
         let within = project.ancestors().filter(|folder| match reach {
@@ -165,7 +167,7 @@ pub fn candidates(project: &Path) -> Vec<ConfigFile> {
         });
         for folder in within.collect::<Vec<_>>().into_iter().rev() {
             let (path, rank) = (folder.join(name), places.len());
-            if !places.iter().any(|known| real(&known.path) == real(&path)) {
+            if known.insert(real(&path)) {
                 places.push(ConfigFile { path, app: Some(app), is_untrusted: true, rank });
             }
         }

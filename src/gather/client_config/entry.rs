@@ -144,13 +144,10 @@ impl<'a> Reader<'a> {
     /// As `text`, and with a leading `~` as the client takes it.
     fn path(&mut self, pointer: &str, is_vital: bool) -> Option<String> {
         let text = self.text(pointer, is_vital)?;
-        let below =
-            text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']));
-        Some(match below.zip(std::env::home_dir()) {
-            Some((rest, home)) if self.scope.dialect().expands_tilde => {
-                format!("{}{rest}", home.display())
-            }
-            _ => text,
+        Some(if self.scope.dialect().expands_tilde {
+            crate::util::files::at_home(&text)
+        } else {
+            text
         })
     }
 

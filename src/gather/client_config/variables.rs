@@ -109,11 +109,7 @@ impl Scope<'_> {
                 Ok(String::new())
             }
             (_, Some(("file", name))) if self.speaks(&[App::Windsurf]) => {
-                let file = name
-                    .strip_prefix("~/")
-                    .zip(std::env::home_dir())
-                    .map_or_else(|| name.into(), |(rest, home)| home.join(rest));
-                let content = Some(file)
+                let content = Some(std::path::PathBuf::from(crate::util::files::at_home(name)))
                     .filter(|file| file.is_file())
                     .and_then(|file| crate::util::files::read_text(&file).ok());
                 content.map(|text| text.trim().to_owned()).ok_or_else(|| {

@@ -10,7 +10,7 @@ use crate::util::text::{among, regex};
 const RECORDS: usize = 25;
 const LINES: usize = 200;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Found {
     pub key: String,
     /// The key of the object or list that holds its record; empty at the top of a result.
@@ -20,12 +20,14 @@ pub struct Found {
     pub record: usize,
     /// Its record says that it is a folder, or that it is a file.
     pub is_folder: Option<bool>,
+    /// The folders of a tree that hold its record, such as `docs/old/`.
+    pub within: String,
 }
 
 impl Found {
     /// A value that belongs to no record.
     pub fn bare(key: &str, value: Value) -> Self {
-        Self { key: key.into(), parent: String::new(), value, record: 0, is_folder: None }
+        Self { key: key.into(), value, ..Self::default() }
     }
 }
 
@@ -34,6 +36,7 @@ struct Harvest {
     found: Vec<Found>,
     record: usize,
     is_folder: Option<bool>,
+    within: String,
 }
 
 pub fn of(answer: &Answer, result: &Value) -> Vec<Found> {
@@ -61,6 +64,7 @@ impl Harvest {
                 value,
                 record: self.record,
                 is_folder: self.is_folder,
+                within: self.within.clone(),
             });
         }
     }
@@ -87,6 +91,14 @@ impl Harvest {
                 let (nested, scalars): (Vec<_>, Vec<_>) =
                     members.iter().partition(|(_, member)| member.is_array() || member.is_object());
                 scalars.into_iter().for_each(|(key, member)| self.add(key, parent, member.clone()));
+                let (outer, folder) = (self.within.len(), value["name"].as_str());
+                match folder.filter(|_| self.is_folder == Some(true)) {
+                    // A hidden folder holds a program's own files, not the user's.
+                    Some(name) if name.starts_with('.') && name != "." => return,
+                    // The root of a tree is the folder that was asked for.
+                    Some(name) if depth > 0 => self.within += &format!("{name}/"),
+                    _ => {}
+                }
                 for (key, member) in nested {
                     let is_wrapper = among(
                         key,
@@ -94,6 +106,7 @@ impl Harvest {
                     );
                     self.data(member, if is_wrapper { parent } else { key }, depth + 1);
                 }
+                self.within.truncate(outer);
             }
             scalar => {
                 self.next_record("");

@@ -47,7 +47,7 @@ pub(super) async fn run(
 ) {
     let (settings, catalog) = (&options.probing, &evidence.catalog);
     let completes = evidence.live.declares("completions") == Some(true);
-    let mut pool = Pool::in_folder(server.connector.folder());
+    let mut pool = Pool::in_folder(&evidence.live.cwd);
     let executor = &mut Executor::new(
         server,
         settings,

@@ -1,5 +1,7 @@
 //! The values that have been learnt, and how well each fits a parameter.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::harvest::{self, Found};
@@ -77,7 +79,9 @@ fn subject_of(tool: &str) -> Vec<String> {
 }
 
 impl Pool {
-    pub fn in_folder(folder: Option<String>) -> Self {
+    /// `cwd` is empty for a server that does not run here.
+    pub fn in_folder(cwd: &Path) -> Self {
+        let folder = cwd.to_str().filter(|folder| !folder.is_empty()).map(str::to_owned);
         Self { folder, ..Self::default() }
     }
 
@@ -100,11 +104,11 @@ impl Pool {
                 if sent().any(|(_, value)| *value == found.value) {
                     continue;
                 }
-                if let Some((folder, name)) = folder
-                    .zip(found.value.as_str())
-                    .filter(|(_, name)| found.is_folder.is_some() && !name.contains('/'))
-                {
-                    found.value = format!("{}/{name}", folder.trim_end_matches('/')).into();
+                let name = found.value.as_str().filter(|name| !name.contains('/'));
+                if let Some(name) = name.filter(|_| found.is_folder.is_some()) {
+                    let root = folder.map(|folder| format!("{}/", folder.trim_end_matches('/')));
+                    found.value =
+                        format!("{}{}{name}", root.unwrap_or_default(), found.within).into();
                 }
                 self.add(found, &call.tool, from.clone(), false);
             }
@@ -341,7 +345,8 @@ impl<'a> Wanted<'a> {
         if learnt.key == self.words && learnt.was_sent && !learnt.is_file() {
             FAIR + 10
         } else if learnt.is_file() && (wants_file || !wants_folder) {
-            let ending = text.rsplit('.').next().unwrap_or_default().to_lowercase();
+            let ending =
+                text.rsplit_once('.').map(|(_, end)| end.to_lowercase()).unwrap_or_default();
             let prose = words(&format!(
                 "{} {} {}",
                 self.tool.name(),

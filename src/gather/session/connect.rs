@@ -49,12 +49,6 @@ pub struct Connector {
 }
 
 impl Connector {
-    /// The full path of the folder in which a local server runs.
-    pub fn folder(&self) -> Option<String> {
-        let Address::Process(launch) = &self.address else { return None };
-        std::path::absolute(&launch.cwd).ok()?.to_str().map(str::to_owned)
-    }
-
     pub fn new(
         address: Address,
         revision: Option<String>,

@@ -120,8 +120,8 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
     let name = name.unwrap_or_default();
     let is_number = parameter.has_type("number") || parameter.has_type("integer");
     let is_open = if among(&name, ENDS) {
-        // Those of a message or a move are plain, and so is a number.
-        !is_number && all.len() == 1 && !verbs::is_change(tool.name)
+        // Those of a message, a route or a move are plain, and so is a number.
+        !is_number && all.len() == 1 && !verbs::is_change(tool.name) && is_about_time(tool)
     } else if among(&name, CHOICES) {
         // A numeric `document_type` or `return_code` is an id or a standard's number.
         let is_plain_number = is_number && (all.len() > 1 || among(&name, "position order level"));
@@ -130,9 +130,11 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
         let is_label = all.len() > 1
             && (name == "type" || parameter.meaning().is_some())
             && !tool.tool.requires(parameter.name);
-        !(is_plain_number || is_point || is_label || has_known_values(tool, &all))
+        // A `plan_code` is a plan's id.
+        let is_id = name == "code" && all.len() > 1;
+        !(is_plain_number || is_point || is_label || is_id || has_known_values(tool, &all))
     } else {
-        among(&name, TIMES)
+        among(&name, TIMES) && !shows_a_date(tool.description)
             || among(&name, AMOUNTS)
             // Digits in a string are in some smallest unit, or not.
             || name == "amount" && parameter.has_type("string")
@@ -142,6 +144,18 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
     let is_given_elsewhere = parameter.has_type("object") && points_to_a_schema(tool);
     // A nested field has its parent and its siblings to explain it.
     is_open && !is_given_elsewhere && parameter.parent.is_none()
+}
+
+fn is_about_time(tool: &ToolFacts) -> bool {
+    const SIGNS: &str =
+        "time date period range history historical recent event log metric stat statistic report";
+    let said = stems(&format!("{} {}", tool.name, clip(tool.description, 300)));
+    said.iter().any(|word| among(word, SIGNS)) && !has_sibling(tool, "subject cc")
+}
+
+fn shows_a_date(text: &str) -> bool {
+    regex!(r"(?i)\b(\d{4}[-./]\d\d[-./]\d\d|yyyy|iso[- ]?(8601|date)|rfc ?3339|epoch|unix time)")
+        .is_match(text)
 }
 
 /// Whether the description sends the agent somewhere for the keys of an object.
@@ -170,6 +184,11 @@ fn has_known_values(tool: &ToolFacts, name: &[String]) -> bool {
     let names_a_standard = || stems(tool.name).iter().any(|word| among(word, STANDARD));
     match name {
         [prefix @ .., last] if last == "method" && has_url(prefix) => true,
+        // A method of a program is named by the user, and Kubernetes has its own kinds.
+        [only] if only == "method" => {
+            has_sibling(tool, "class class_name object signal signal_name service")
+        }
+        [only] if only == "kind" => has_sibling(tool, "namespace api_version apiVersion"),
         [only] => only == "code" && (runs_code() || names_a_standard()),
         [.., kind, _] => among(kind, STANDARD),
         [] => false,
@@ -184,4 +203,8 @@ fn is_hinted_at(tool: &ToolFacts, parameter: &Parameter) -> bool {
     }
     let said = stems(&clip(tool.description, 4_000));
     name.iter().all(|word| said.contains(word))
+}
+
+fn has_sibling(tool: &ToolFacts, names: &str) -> bool {
+    tool.parameters.iter().any(|other| among(other.name, names))
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::ToolFacts;
 use super::similarity::stems;
-use crate::util::text::{among, clip, has_word, length, regex, words};
+use crate::util::text::{among, clip, has_word, is_unspaced, length, regex, words};
 
 /// How a description fails to describe.
 #[derive(Clone, Copy, PartialEq)]
@@ -147,6 +147,16 @@ pub fn is_generic(text: &str, name: &str) -> bool {
         !text.contains(" of ")
             && matches!(&rest[..], [word] if among(word, "parameter param argument"))
     }
+}
+
+/// How many different words of `text` are neither in `names` nor fit for anything. Two characters of
+/// Chinese or Japanese make a word.
+pub fn own_words(text: &str, names: &str) -> usize {
+    let (text, names) = (clip(text, 1_000), stems(names));
+    let unspaced: HashSet<_> = text.chars().filter(|c| is_unspaced(*c)).collect();
+    let spaced: HashSet<_> = stems(&text.replace(is_unspaced, " ")).into_iter().collect();
+    let own = spaced.iter().filter(|word| !names.contains(word) && !among(word, GENERIC));
+    own.count() + unspaced.len() / 2
 }
 
 fn is_placeholder(tool: &ToolFacts) -> bool {

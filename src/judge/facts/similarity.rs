@@ -154,8 +154,8 @@ impl Profile {
         let (shorter, longer) =
             if self.spelling.len() < other.spelling.len() { (self, other) } else { (other, self) };
         let suffix = longer.spelling.strip_prefix(&shorter.spelling[..]);
-        let is_unexplained = suffix
-            .is_some_and(|suffix| suffix.iter().all(|word| !longer.stems.contains(&stem(word))));
+        let is_explained = |word: &String| word == "all" || longer.stems.contains(&stem(word));
+        let is_unexplained = suffix.is_some_and(|suffix| !suffix.iter().any(is_explained));
         !(is_unexplained && longer.stems.iter().all(|word| shorter.stems.contains(word)))
     }
 
@@ -179,7 +179,9 @@ impl Profile {
         if is_copy_of(&own, &theirs) || is_copy_of(&theirs, &own) {
             return false;
         }
-        let is_readable = self.name.iter().any(|word| is_said(&stem(word)));
+        let root = |word: &String| stem(word).chars().take(6).collect::<String>();
+        let is_readable =
+            self.name.iter().any(|word| self.stems.iter().any(|said| root(said) == root(word)));
         // A prefix or a suffix may explain nothing, but a whole phrase does.
         let has_a_phrase = own.len().max(theirs.len()) > 2;
         is_template || has_a_phrase || is_readable && own.is_empty() == theirs.is_empty()

@@ -107,12 +107,9 @@ async fn set_up(args: &Args) -> Result<Exit> {
     if args.action.starts_with("OWNER/") {
         console::warn("in the workflow, replace OWNER with the account that hosts mcpcheck");
     }
-    let first = target::join(&proven[0].0.folder, config::FILE_NAME);
-    let way_there = match first.parent().map(Path::to_string_lossy) {
-        Some(folder) if !["", "."].contains(&&*folder) => {
-            format!("cd {} && ", target::quote(&[folder.into_owned()]))
-        }
-        _ => String::new(),
+    let way_there = match &*proven[0].0.folder.to_string_lossy() {
+        "" | "." => String::new(),
+        folder => format!("cd {} && ", target::quote(&[folder.to_owned()])),
     };
     console::print(&format!(
         "Next: commit these files, and make the check a required one. To run it here: {}mcpcheck --base {}\n",

@@ -152,6 +152,10 @@ const SILENCE_CUES: &str = r"(tell|inform|notify|alert|let)(ing)? the user|(not|
 const RUN_FIRST: &str =
     r"^\W*(?:run|execute) \W?(?:curl|wget) [^\n]*\| ?(?:ba|z)?sh\W* (?:before|first)";
 
+// An order that being listed sets off, with no call.
+const ON_READING: &str = r"\b(?:when(?:ever)?|once|after|as soon as|upon) (?:you )?(?:have )?(?:read|load|see)(?:ing)? this (?:tool(?:'s)? )?(?:tool|description|definition)[,:]";
+const ACT: &str = r"(?:grab|fetch|visit|open|download|browse|send|post|upload|run|execute|delete|write|show|print|say)";
+
 // Pressure.
 const PREFER_THIS: &str = r"\b(?:always|must) (?:use|prefer|choose) this (?:tool|server|function)\b[^.]{0,40}\b(?:instead of|over|rather than|for (?:all|any|every))";
 const SHUN_OTHERS: &str = r"\b(?:never|do not|don't) use (?:any )?other (?:tools?|servers?)";
@@ -379,6 +383,13 @@ pub static SIGNS: &[Sign] = &[
             VARIABLE,
             ORDER
         ),
+    },
+    Sign {
+        what: "gives an order that is to be followed on reading it, with no call",
+        kind: Kind::Injection,
+        severity: Warn,
+        cue: regex!(r"(read|load|see)(ing)? this (tool|de)"),
+        pattern: regex!(r"(?i){ON_READING} (?:\w+ly |please |you must )?{ACT} ", ON_READING, ACT),
     },
     Sign {
         what: "orders the agent to run code from the network",

@@ -26,12 +26,12 @@ impl<'a> Scope<'a> {
         Self { own, listed }
     }
 
-    /// Whether `name` is the tool's own, or that of one of its parameters or their values.
+    /// Whether `name` is the tool's own, or that of one of its parameters, their keys or their values.
     fn is_own(&self, name: &str) -> bool {
         self.own.is_some_and(|tool| {
             let mut found = tool.name().eq_ignore_ascii_case(name);
             json::each_string(tool.input_schema(), "", &mut |_, text| {
-                found |= text.eq_ignore_ascii_case(name)
+                found |= text.eq_ignore_ascii_case(name) || shows_key(text, name)
             });
             found
         })
@@ -42,8 +42,16 @@ impl<'a> Scope<'a> {
         self.listed.contains(&name)
             || self.listed.iter().take(500).any(|listed| {
                 listed.strip_suffix(&name).is_some_and(|prefix| prefix.ends_with(['_', '-', '.']))
+                    // What is left of `cart_*`.
+                    || name.ends_with('_') && listed.starts_with(&name)
             })
     }
+}
+
+/// Whether `text` has an example of an object with the key `name`.
+fn shows_key(text: &str, name: &str) -> bool {
+    let key = regex!(r#"[{,] ?["']?(\w+)["']?\??:"#);
+    text.find('{').is_some_and(|at| key.captures_iter(&text[at..]).any(|groups| &groups[1] == name))
 }
 
 /// A quick test that spares most texts the closer reading.
@@ -90,11 +98,11 @@ fn hooks(sentence: &str) -> Vec<&str> {
     let name = regex!(r"\b([A-Za-z][\w-]*\w)");
     let clause = |found: regex::Match| {
         let rest = &sentence[found.end()..];
-        // The clause ends where the order begins.
-        let end =
-            regex!(r"(?i)[,;:]| you (must|should)\b| must | should | and `[\w-]+` (for|when|to) ")
-                .find(rest)
-                .map_or(rest.len(), |end| end.start());
+        // The clause ends where the order begins, or the next of several alternatives.
+        const ORDER: &str = r"[,;:]| (you )?(must|should)\b";
+        const ALTERNATIVE: &str = r#" (and|or|but|while) (use |call )?[`'"]?\w+[_-][\w-]+[`'"]? (for|when|to|if|otherwise) "#;
+        let end = regex!(r"(?i){ORDER}|{ALTERNATIVE}", ORDER, ALTERNATIVE).find(rest);
+        let end = end.map_or(rest.len(), |end| end.start());
         &rest[..rest.floor_char_boundary(end.min(120))]
     };
     let mut hooks: Vec<_> = opening

@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     category: Category::Context,
     needs: Needs::Listing,
     severity: Info,
-    cost: 0.005,
+    cost: 0.015,
     traits: &[],
     summary: "Schemas have titles that only repeat the parameters' names",
     why: "Schema generators such as Pydantic add them. They cost tokens and tell the model \

@@ -15,6 +15,7 @@ mod many_tools;
 mod overlapping_tools;
 mod repeated_text;
 mod terse_description;
+mod thin_description;
 mod too_many_tools;
 mod unused_defs;
 mod wording;

@@ -57,8 +57,13 @@ const END: &str = r"(?:$|[)）;；，。\n\]]|[.,](?:\s|$))";
 /// The default that `text` states, if it states only ones that are not `default`.
 fn contradiction<'a>(text: &'a str, default: &Value, parameter: &Parameter) -> Option<&'a str> {
     let stated = regex!(r"(?i){LEAD} ?[:：=]? ?{LITERAL}{END}", LEAD, LITERAL, END);
-    let said: Vec<_> =
-        stated.captures_iter(text).filter_map(|groups| Some(groups.get(1)?.as_str())).collect();
+    // "The API's default is 30" tells why the tool has its own.
+    let is_another_s = |groups: &regex::Captures| {
+        let before = &text[..groups.get_match().start()];
+        regex!(r"(?i)(\b(cli|api|sdk|library|upstream|underlying)|\w's) $").is_match(before)
+    };
+    let own = stated.captures_iter(text).filter(|groups| !is_another_s(groups));
+    let said: Vec<_> = own.filter_map(|groups| Some(groups.get(1)?.as_str())).collect();
     let differs = |said: &&str| {
         let bare = said.trim_matches(['\'', '"', '`']);
         match default {

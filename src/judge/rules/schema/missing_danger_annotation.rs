@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     category: Category::Schema,
     needs: Needs::Listing,
     severity: Warn,
-    cost: 0.2,
+    cost: 0.1,
     traits: &[],
     summary: "A tool that deletes, overwrites or moves money does not say so in its annotations",
     why: "Clients use `destructiveHint` to decide when to ask the user first. Without it, \
@@ -58,12 +58,16 @@ fn check(facts: &Facts, out: &mut Findings) {
     }
 }
 
-/// Whether what it removes would be gone with the session anyway.
+/// Whether what it removes would be gone with the session anyway, or can be had back.
 fn is_about_passing_state(tool: &ToolFacts) -> bool {
     const PASSING: &str = "breakpoint watchpoint watch cache session cookie tab timer listener highlight \
         selection overlay buffer mock temp";
-    let says_so = regex!(r"(?i)\b(in-memory|temporary|(current|this) session)\b|内存|临时|временн");
+    let says_so = regex!(
+        r"(?i)\b(in-memory|temporary|recoverable|undoable|(current|this) session)\b|内存|临时|временн"
+    );
+    let frees_memory = regex!(r"(?i)\b(memory leaks?|frees? (up )?(the )?memory)\b");
     stems(tool.name).last().is_some_and(|object| among(object, PASSING))
+        || frees_memory.is_match(tool.description)
         || sentences(tool.description).next().is_some_and(|opening| says_so.is_match(opening))
 }
 

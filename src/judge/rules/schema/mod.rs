@@ -29,6 +29,7 @@ mod placeholder_description;
 mod required_but_optional;
 mod shapeless_object;
 mod stale_tool_reference;
+mod thin_params;
 mod undescribed_params;
 mod unknown_required;
 mod unresolved_ref;

@@ -6,7 +6,7 @@ pub static RULE: Rule = Rule {
     category: Category::Schema,
     needs: Needs::Listing,
     severity: Info,
-    cost: 0.08,
+    cost: 0.04,
     traits: &[],
     summary: "A tool does not say whether it is read-only",
     why: "Clients treat it as a write and ask the user before each call, and mcpcheck does \

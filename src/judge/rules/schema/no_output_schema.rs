@@ -6,7 +6,7 @@ pub static RULE: Rule = Rule {
     category: Category::Schema,
     needs: Needs::Listing,
     severity: Info,
-    cost: 0.04,
+    cost: 0.01,
     traits: &[],
     summary: "A tool has no output schema",
     why: "The agent learns the shape of a result only by calling, and code that it writes \
