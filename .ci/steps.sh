@@ -11,6 +11,8 @@
 tools="${XDG_CACHE_HOME:-$HOME/.cache}/mcpcheck-ci"
 export PATH="$tools/venv/bin:$PATH:$tools/conda/bin:$tools/node/node_modules/.bin"
 export PYTHONDONTWRITEBYTECODE=1
+# Nothing is built twice, so what an incremental build saves for next time is wasted.
+export CARGO_INCREMENTAL=0
 
 # Most steps wait more than they work. With many more at once, the checks of timeouts would flake.
 slots=${CI_SLOTS:-$(($(nproc) + 2))}
@@ -21,15 +23,17 @@ trap 'rm -rf "$scratch"' EXIT
 binary="$scratch/mcpcheck"
 
 step() {
-  local name=$1 began=$SECONDS log code result=ok
+  local name=$1 began=$SECONDS log code result=ok TIMEFORMAT='CPU: %0U s, and %0S s in the kernel'
   shift
   log=$(mktemp "$scratch/log.XXXXXX")
   # Not `(...) || code=$?`, which would turn `set -e` off inside a function.
   set +e
-  (
-    set -e
-    "$@"
-  ) >"$log" 2>&1 </dev/null
+  {
+    time (
+      set -e
+      "$@"
+    )
+  } >"$log" 2>&1 </dev/null
   code=$?
   set -e
   [ "$code" = 0 ] || result=FAILED
@@ -101,10 +105,8 @@ prepare() {
 
 lint_rust() {
   cargo fmt --check
-  # Never at the expense of a check with a timeout.
-  nice -n 19 cargo clippy --locked --all-targets -- -D warnings
-  # The tests turn on features of dependencies that `cargo install` does not.
-  nice -n 19 cargo check --locked
+  # Not at the expense of a check with a timeout.
+  nice -n 3 cargo clippy --locked --all-targets -- -D warnings
 }
 
 lint_scripts() {

@@ -168,7 +168,10 @@ fn those_with_probes_scenarios_and_trials_still_open() {
     let run = sandbox.depot("ignores-limit", &["--json", "--config", &sample("mcpcheck.toml")]);
     let report = run.json();
     assert_eq!((run.code, &report["comparison"]["newFindings"]), (0, &json!([])));
-    assert_eq!((alarms(&report), &report["coverage"]["worked"]), (vec!["ignored-parameter"], &json!(4)));
+    assert_eq!(
+        (alarms(&report), &report["coverage"]["worked"]),
+        (vec!["ignored-parameter"], &json!(4))
+    );
     for (name, shown) in [("report.json", "probe-exception"), ("eval-report.json", "stand-in")] {
         assert_eq!(sandbox.run(&["publish", &sample(name), "--no-comment"]).code, 0);
         assert!(sandbox.read("summary.md").contains(shown), "{name}");
