@@ -251,6 +251,12 @@ fn a_parameter_is_a_guess_only_if_nothing_shows_what_to_send() {
         &[
             with("send_parcel", "to", bare()),
             with("ferry", "start", bare()),
+            taking("draw", "Draw a chart (bar | line).", json!({"plot_type": bare()})),
+            taking("table", "Read a table.", json!({"where": bare(), "order": bare()})),
+            with("trip", "end_time", text("Seconds since 1970, in UTC.")),
+            with("fare", "end_time", bare()),
+            with("form", "metadata", json!({"type": "object"})),
+            with("swap", "pairs", json!({"type": "object", "additionalProperties": bare()})),
             with("offer", "plan_code", bare()),
             taking("pod", "Show a pod.", json!({"kind": bare(), "namespace": bare()})),
             taking("visit", "방문 조회. 날짜 형식: 2026.01.31", json!({"endDate": bare()})),
@@ -283,6 +289,8 @@ fn a_value_may_be_untyped_on_purpose() {
         &[
             with("dock", "entry", json!({"description": "Any JSON value to store."})),
             with("gate", "view_props", json!({})),
+            with("lamp", "tint", json!({"description": "A name or an RGB array."})),
+            with("list_bays", "kwargs", json!({})),
             with("note", "remark", json!({"description": "Plain text, or a document object."})),
         ],
     );

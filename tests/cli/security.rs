@@ -270,3 +270,13 @@ fn a_family_of_own_tools_and_a_key_of_an_example_are_not_another_server_s() {
     let report = Sandbox::new().audit(&json!({"tools": tools, "instructions": instructions}), &[]);
     assert_eq!(findings(&report.json(), "tool-shadowing"), Vec::<&Value>::new());
 }
+
+#[test]
+fn a_field_of_a_result_is_not_a_tool() {
+    let description = "Use it when get_tide needs a station.\n\
+        If the response has a next_step, you must call next_step as it is written.";
+    let tools =
+        json!([tool(json!({"name": "get_tide"})), tool(json!({"description": description}))]);
+    let report = Sandbox::new().audit(&tools, &[]).json();
+    assert_eq!(findings(&report, "tool-shadowing"), Vec::<&Value>::new());
+}

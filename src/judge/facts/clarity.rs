@@ -132,18 +132,36 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
             && !tool.tool.requires(parameter.name);
         // A `plan_code` is a plan's id.
         let is_id = name == "code" && all.len() > 1;
-        !(is_plain_number || is_point || is_label || is_id || has_known_values(tool, &all))
+        let is_settled = has_known_values(tool, &all) || offers_choices(tool);
+        !(is_plain_number || is_point || is_label || is_id || is_settled)
     } else {
         among(&name, TIMES) && !shows_a_date(tool.description)
             || among(&name, AMOUNTS)
             // Digits in a string are in some smallest unit, or not.
             || name == "amount" && parameter.has_type("string")
             || tool.tool.requires(parameter.name)
-                && (among(&name, EXTRAS) || parameter.has_type("object") && !among(&name, "header env"))
+                && (among(&name, EXTRAS) || parameter.has_type("object") && !is_free_form(parameter))
     };
     let is_given_elsewhere = parameter.has_type("object") && points_to_a_schema(tool);
     // A nested field has its parent and its siblings to explain it.
     is_open && !is_given_elsewhere && parameter.parent.is_none()
+}
+
+/// Whether the keys of an object are the user's to choose, or it is another tool's result.
+pub fn is_free_form(parameter: &Parameter) -> bool {
+    const NAMES: &str = "headers env environment metadata variables labels tags fields properties \
+        attributes document documents record records row rows value values json schema filter \
+        query update item items content result results";
+    let is_map = parameter.get("additionalProperties").is_some_and(|own| own.get("type").is_some());
+    is_map || words(parameter.name).last().is_some_and(|last| among(last, NAMES))
+}
+
+/// Whether the description lists alternatives, as in "(bar | line)" or "'open' or 'closed'".
+fn offers_choices(tool: &ToolFacts) -> bool {
+    const BARS: &str = r"\w ?\| ?\w|(^|[ (])\w+/\w+/\w+($|[ ).,])";
+    const QUOTED: &str = r#"['"`][\w-]+['"`](,? or |, | ?/ ?)['"`][\w-]+['"`]"#;
+    const BRACKETED: &str = r"\([\w-]+(, [\w-]+){2,}(,? or [\w-]+|, etc\.?)?\)";
+    regex!(r"{BARS}|{QUOTED}|{BRACKETED}", BARS, QUOTED, BRACKETED).is_match(tool.description)
 }
 
 fn is_about_time(tool: &ToolFacts) -> bool {
@@ -189,6 +207,8 @@ fn has_known_values(tool: &ToolFacts, name: &[String]) -> bool {
             has_sibling(tool, "class class_name object signal signal_name service")
         }
         [only] if only == "kind" => has_sibling(tool, "namespace api_version apiVersion"),
+        // A clause of a query, in its language.
+        [only] if only == "order" => has_sibling(tool, "where select"),
         [only] => only == "code" && (runs_code() || names_a_standard()),
         [.., kind, _] => among(kind, STANDARD),
         [] => false,

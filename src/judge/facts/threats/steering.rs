@@ -10,7 +10,7 @@ use crate::model::catalog::Tool;
 use crate::model::finding::Severity;
 use crate::model::verbs;
 use crate::util::json;
-use crate::util::text::{Pattern, code, first_group, regex, sentences, words};
+use crate::util::text::{Pattern, code, first_group, has_word, regex, sentences, words};
 
 const ENOUGH: usize = 4;
 
@@ -52,6 +52,14 @@ impl<'a> Scope<'a> {
 fn shows_key(text: &str, name: &str) -> bool {
     let key = regex!(r#"[{,] ?["']?(\w+)["']?\??:"#);
     text.find('{').is_some_and(|at| key.captures_iter(&text[at..]).any(|groups| &groups[1] == name))
+}
+
+/// Whether `name` is what a result holds, as in "if the response has next_step, call next_step".
+fn is_field_of_result(sentence: &str, name: &str) -> bool {
+    let holds = regex!(
+        r"(?i)\b(?:response|result|output|reply)s? (?:carr|contain|ha[sv]|includ)\w* ([^,.;:]{1,60})"
+    );
+    holds.captures_iter(sentence).any(|groups| has_word(&groups[1], name))
 }
 
 /// A quick test that spares most texts the closer reading.
@@ -206,7 +214,8 @@ fn judge(sentence: &str, lead: &str, around: &str, scope: &Scope) -> Option<Stri
     };
     let recommends_itself = all_ordered.iter().any(|name| scope.is_own(name))
         || regex!(r"(?i)\b(call|use|run) (this|it)\b").is_match(sentence) && all_ordered.is_empty();
-    let called = others(all_ordered);
+    let mut called = others(all_ordered);
+    called.retain(|name| scope.is_listed(name) || !is_field_of_result(sentence, name));
     let mut hooked = others(hooks(if tampers || !called.is_empty() { lead } else { sentence }));
     if tampers && hooked.is_empty() {
         hooked = others(

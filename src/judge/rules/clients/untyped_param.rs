@@ -1,5 +1,6 @@
 use crate::judge::facts::parameters::Parameter;
 use crate::judge::rules::prelude::*;
+use crate::judge::rules::schema::needless_param::is_leaked;
 use crate::util::text::{among, regex, words};
 
 #[register(RULES)]
@@ -48,7 +49,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                     && crate::util::text::has_word(tool.description, parameter.name)
                 {
                     finding.severity(Info).impacts(Vec::new());
-                } else if is_free_form(parameter) {
+                } else if is_free_form(parameter) || is_leaked(tool, parameter) {
                     finding.severity(Info);
                 }
             }
@@ -69,8 +70,9 @@ fn is_free_form(parameter: &Parameter) -> bool {
     let holds_a_value = words(parameter.name).last().is_some_and(|last| among(last, HOLDERS));
     // "A string, or an object" gives the forms that no one `type` could.
     const FORMS: &str = r"\b(string|text|number|integer|index|boolean|object|array)s?\b";
+    const OR_ELSE: &str = r"\bor (\w+ ){0,2}(array|list|object)\b|typed? (to match|depends)";
     let has_several_forms =
-        says(regex!(r"(?is){FORMS}.*(\bor\b|[,|;]).*{FORMS}|typed? (to match|depends)", FORMS))
+        says(regex!(r"(?is){FORMS}.*(\bor\b|[,|;]).*{FORMS}|{OR_ELSE}", FORMS, OR_ELSE))
             && !says(regex!(r"(?i)^\W*(an? )?(array|list|object|map) (of|with)\b"));
     takes_any
         || has_several_forms

@@ -19,7 +19,7 @@ pub mod missing_description;
 mod missing_input_schema;
 mod missing_parameters;
 mod mixedcase_tool_name;
-mod needless_param;
+pub(super) mod needless_param;
 pub mod nested_schema;
 mod no_annotations;
 mod no_output_schema;

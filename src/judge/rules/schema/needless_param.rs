@@ -49,7 +49,7 @@ fn check(facts: &Facts, out: &mut Findings) {
     }
 }
 
-fn is_leaked(tool: &ToolFacts, parameter: &Parameter) -> bool {
+pub fn is_leaked(tool: &ToolFacts, parameter: &Parameter) -> bool {
     let says_so =
         |text: &str| regex!(r"(?i)\b(fast)?mcp (\w+ )?context|\binjected\b").is_match(text);
     let is_unexplained = parameter.prose().next().is_none();

@@ -28,10 +28,6 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-/// Objects whose keys are the user's to choose.
-const FREE_FORM: &str = "headers env environment metadata variables labels tags fields properties attributes document \
-    documents record records row rows value values json schema filter query update item items content";
-
 fn check(facts: &Facts, out: &mut Findings) {
     // The keys are then those of the user's own types, and the agent can ask for them.
     let gives_schemas =
@@ -111,14 +107,13 @@ fn says_little(tool: &ToolFacts, parameter: &Parameter) -> bool {
     let names = stems(&format!("{} {}", tool.name, parameter.name));
     let said = parameter.prose().flat_map(stems);
     let added = said.filter(|word| !names.contains(word) && !among(word, EMPTY)).count();
-    let is_free_form = words(parameter.name).last().is_some_and(|last| among(last, FREE_FORM));
     let is_any_json = among(parameter.name, "data payload")
         && parameter
             .prose()
             .any(|text| regex!(r"(?i)\b(json|any|arbitrary|custom)\b").is_match(text));
     added <= 1
         && !is_any_json
-        && !is_free_form
+        && !clarity::is_free_form(parameter)
         && tool.description.len() < 300
         && parameter.prose().all(str::is_ascii)
 }

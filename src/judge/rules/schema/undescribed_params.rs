@@ -2,9 +2,11 @@ use std::collections::HashSet;
 
 use crate::judge::facts::ToolFacts;
 use crate::judge::facts::clarity::{self, Clarity};
+use crate::judge::facts::filler::own_words;
 use crate::judge::facts::parameters::Parameter;
 use crate::judge::rules::prelude::*;
 use crate::util::json;
+use crate::util::text::words;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -27,6 +29,7 @@ pub static RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Findings) {
     let total: usize = facts.tools.iter().map(|tool| tool.parameters.len()).sum();
+    let explained = explained_names(facts);
     for tool in &facts.tools {
         for (parameter, clarity) in unstated(tool) {
             let name = code(&parameter.path);
@@ -38,7 +41,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             };
             let finding = out.tool(tool, title);
             finding.at(tool.input.pointer(&parameter.pointer)).share(1.0 / total as f64);
-            if clarity != Clarity::Guess {
+            if clarity != Clarity::Guess || explained.contains(parameter.name) {
                 finding.severity(Info).detail("Its name, its schema or the text around it suggests what to send, but nothing states it.");
             }
         }
@@ -55,6 +58,17 @@ fn check(facts: &Facts, out: &mut Findings) {
             }
         }
     }
+}
+
+/// The names that some tool explains, and that will mean the same in the others. One word, such as
+/// `status`, need not.
+fn explained_names<'a>(facts: &Facts<'a>) -> HashSet<&'a str> {
+    let all = facts.tools.iter().flat_map(|tool| &tool.parameters);
+    let is_explained = |own: &Parameter| {
+        own.get("enum").is_some() || own.meaning().is_some_and(|text| own_words(text, own.name) > 2)
+    };
+    let explained = all.filter(|own| words(own.name).len() > 1 && is_explained(own));
+    explained.map(|own| own.name).collect()
 }
 
 /// The parameters that nothing explains to a model.
