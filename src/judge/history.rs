@@ -27,8 +27,11 @@ impl Audit {
     /// What the rules are told of it when it is the baseline.
     pub fn as_earlier(&self) -> Option<Earlier> {
         let lists = self.evidence.catalog.others().map(|entry| entry.list).collect();
-        (self.had(Needs::Connection) && self.edition() > 1)
-            .then(|| Earlier { outcomes: self.outcomes.clone(), lists })
+        (self.had(Needs::Connection) && self.edition() > 1).then(|| Earlier {
+            outcomes: self.outcomes.clone(),
+            lists,
+            edition: self.edition(),
+        })
     }
 
     fn state(&self, tool: &str) -> Option<State> {

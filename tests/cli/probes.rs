@@ -228,3 +228,44 @@ fn a_choice_of_parameters_or_of_values_is_no_fault_of_the_schema() {
         assert_eq!(alarms(&report).contains(&"valid-call-refused"), is_fault, "{error}");
     }
 }
+
+#[test]
+fn an_error_in_another_language_is_no_success_and_no_regression_from_an_older_snapshot() {
+    let sandbox = Sandbox::new();
+    let run = |text: &str, args: &[&str]| {
+        let replies = json!({
+            "tools/list": {"result": {"tools": [tool(json!({}))]}},
+            "tools/call": {"result": {"content": [{"type": "text", "text": text}]}},
+        });
+        let server = ["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
+        sandbox.run(&[args, &server[..]].concat())
+    };
+    run("Ein Paket.", &["--save", "base"]);
+    let (error, gate) =
+        ("Fehler: Dienst nicht erreichbar", ["--baseline", "base", "--max-drop", "0"]);
+    let report = run(error, &gate).json();
+    assert_eq!(alarms(&report), ["error-as-success", "tool-regressed"]);
+    assert_eq!(report["coverage"]["worked"], 0);
+
+    // The second edition took that text for a result, so it may have been there already.
+    let mut older: Value = serde_json::from_str(&sandbox.read("base")).unwrap();
+    older["edition"] = json!(2);
+    sandbox.write("base", older.to_string());
+    let upgraded = run(error, &gate);
+    assert_eq!((upgraded.code, alarms(&upgraded.json())), (0, vec!["error-as-success"]));
+}
+
+#[test]
+fn a_prompt_whose_error_hides_its_cause_gets_only_a_note() {
+    for (message, is_alarm) in [("Error rendering prompt 'plan'", false), ("No template", true)] {
+        let replies = json!({
+            "tools/list": {"result": {"tools": [tool(json!({}))]}},
+            "prompts/list": {"result": {"prompts": [{"name": "plan", "description": "Plans a trip."}]}},
+            "prompts/get": {"error": {"code": -32603, "message": message}},
+        });
+        let server = ["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
+        let report = Sandbox::new().run(&server).json();
+        assert_eq!(findings(&report, "prompt-fails").len(), 1);
+        assert_eq!(alarms(&report).contains(&"prompt-fails"), is_alarm, "{message}");
+    }
+}

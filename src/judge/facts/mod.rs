@@ -234,7 +234,7 @@ impl<'a> Facts<'a> {
         {
             groups.entry(&seen.call.tool).or_default().push(seen);
         }
-        groups.values_mut().for_each(|calls| calls.sort_by_key(|seen| seen.call.purpose.edition()));
+        groups.values_mut().for_each(|calls| calls.sort_by_key(|seen| seen.call.edition()));
         groups.into_values()
     }
 

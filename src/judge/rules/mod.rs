@@ -96,7 +96,7 @@ impl Findings {
         let command = reproduce::call(&self.target, call.call);
         let finding = self.named(&call.call.tool, self.probed, title);
         finding.reproduce = vec![command];
-        finding.needs(Needs::Calls).since(call.call.purpose.edition())
+        finding.needs(Needs::Calls).since(call.call.edition())
     }
 
     /// A finding about what an experiment proved, on the parameter that it varied.

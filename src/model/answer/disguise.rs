@@ -2,16 +2,55 @@
 
 use serde_json::Value;
 
-use super::signs;
+use super::{Verdict, languages, signs};
 use crate::util::json;
 use crate::util::text::{among, regex, words};
 
-/// Whether the result of calling `name` with `arguments` says that the call failed.
-pub fn is_error(name: &str, arguments: &Value, text: &str, data: Option<&Value>) -> bool {
-    match data {
+/// What an unflagged result of calling `name` with `arguments` says of the call, and the first
+/// edition of the checks that read it so.
+pub fn read(name: &str, arguments: &Value, text: &str, data: Option<&Value>) -> (Verdict, u32) {
+    let is_error = match data {
         Some(body) => is_error_body(name, body),
-        None => is_error_text(name, arguments, text),
+        None => opens_with_error(text) && may_be_error(name, arguments, text),
+    };
+    let is_other_error = || match data {
+        Some(body) => is_list_of_an_error(name, body),
+        None => languages::opens_with_error(text) && may_be_error(name, arguments, text),
+    };
+    match () {
+        () if is_error => (Verdict::Disguised, 1),
+        () if says_absent(arguments, text) => (Verdict::Absent, 1),
+        () if is_other_error() => (Verdict::Disguised, 3),
+        () if data.is_none() && asks_for_setup(name, text) => (Verdict::Absent, 3),
+        () => (Verdict::Worked, 1),
     }
+}
+
+/// A tool that is declared to return a list often puts its error in one.
+fn is_list_of_an_error(name: &str, body: &Value) -> bool {
+    let lists_errors = words(name)
+        .iter()
+        .any(|word| among(word.trim_end_matches('s'), "error failure log event exception"));
+    let [only] = json::items(body.get("result").unwrap_or(body)) else { return false };
+    let Some(message) = json::filled(&only["error"]) else { return false };
+    !lists_errors
+        && (json::members(only).count() == 1 || signs::is_exception(message, &Value::Null))
+}
+
+/// Whether a few words say only that credentials or a backend are missing.
+fn asks_for_setup(name: &str, text: &str) -> bool {
+    const LACKS: &str = r"\bnot (yet )?(authenticated|authori[sz]ed|logged in|signed in|connected|configured)\b|\bno (\w+ )?(api key|credentials|token) (is |was |were )?(found|set|configured|provided)|[A-Z0-9]_[A-Z0-9_]+`? (environment variable )?(is )?(not set|missing|required)";
+    const CANNOT: &str = r"\b(could ?n[o']t|cannot|can't) (connect|reach)\b|\bconnection refused|\bauthentication (is )?required|^\W*(401 )?unauthori[sz]ed|\bplease (log ?in|sign in|authenticate)";
+    // To say so is the job of these.
+    const REPORTERS: &str = "status state health healthcheck check whoami ping info config \
+        configuration connection auth diagnose doctor test verify validate echo log logs";
+    let opening = text.trim().lines().next().unwrap_or_default();
+    text.len() < 300
+        && !words(name).iter().any(|word| among(word, REPORTERS))
+        && regex!(r"(?i){LACKS}|{CANNOT}", LACKS, CANNOT)
+            .find(opening)
+            // Further on, or after a bullet, it is about one of the things that were asked for.
+            .is_some_and(|found| found.start() < 40 && super::item_of(opening).is_none())
 }
 
 fn is_error_body(name: &str, body: &Value) -> bool {
@@ -69,15 +108,22 @@ fn is_error_body(name: &str, body: &Value) -> bool {
     field("success ok") != true && !is_verdict && (is_about_the_call || !is_record)
 }
 
-fn is_error_text(name: &str, arguments: &Value, text: &str) -> bool {
+fn opens_with_error(text: &str) -> bool {
     const LABELLED: &str = r"(\w+ ){0,2}\w*(error|exception)( -?[0-9]+)?\W{0,2}:\W*\w|error \w+ing\b|an (\w+ )?error (has )?occurred|traceback \(most";
     const FAILED: &str = r"(failed|unable) to \w|(\w+ ){0,2}failed(:| with (status|code|error))";
     const REFUSED: &str = r"(invalid|missing)( required)? (argument|parameter|input|field)s?\b";
+    regex!(r"(?i)^\W{0,6}({LABELLED}|{FAILED}|{REFUSED})", LABELLED, FAILED, REFUSED)
+        .find(text)
+        .is_some_and(|opening| {
+            !regex!(r"(?i)\b(no|last|latest|standard|squared|absolute|of|mean)\b")
+                .is_match(opening.as_str())
+        })
+}
+
+/// Whether a text that opens as an error does can be about the call.
+fn may_be_error(name: &str, arguments: &Value, text: &str) -> bool {
     // A long log may well open with an error.
     text.len() < 4_000
-        && regex!(r"(?i)^\W{0,6}({LABELLED}|{FAILED}|{REFUSED})", LABELLED, FAILED, REFUSED)
-            .find(text)
-            .is_some_and(|opening| !regex!(r"(?i)\b(no|last|latest|standard|squared|absolute|of|mean)\b").is_match(opening.as_str()))
         // A count of failures, beside one of passes, is a report.
         && !regex!(r"(?i)\bpassed\W+\d|\d passed\b").is_match(text)
         // A tool that is asked for an error may return one.
@@ -86,7 +132,7 @@ fn is_error_text(name: &str, arguments: &Value, text: &str) -> bool {
 }
 
 /// Whether one short line says that something which was sent does not exist.
-pub fn says_absent(arguments: &Value, text: &str) -> bool {
+fn says_absent(arguments: &Value, text: &str) -> bool {
     text.len() < 200
         && !text.trim().contains('\n')
         && signs::sent_texts(arguments).iter().any(|sent| text.contains(sent))
@@ -113,9 +159,45 @@ mod tests {
     }
 
     #[test]
+    fn an_error_is_seen_in_any_language_and_in_a_list() {
+        for text in [
+            "Erro: Loja não autorizada.",
+            "❌ Verbindungsfehler: Dienst nicht erreichbar",
+            "Erreur de lecture : fichier absent",
+            "Error al leer el pedido",
+            "Ошибка: нет доступа",
+            "错误：无法连接到服务",
+            "查询订单失败: timeout",
+            "エラーが発生しました: 接続できません",
+            "조회 오류: 인증 필요",
+            r#"[{"error": "The index is closed"}]"#,
+        ] {
+            assert_eq!(answer("get_job", text).verdict, Verdict::Disguised, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_call_for_credentials_is_no_result() {
+        for text in [
+            "Not authenticated. Call log_in first.",
+            "SHOP_TOKEN environment variable is not set",
+            "Could not connect to the editor. Is it running?",
+        ] {
+            assert_eq!(answer("get_job", text).verdict, Verdict::Absent, "{text}");
+            assert_eq!(answer("get_status", text).verdict, Verdict::Worked, "{text}");
+        }
+    }
+
+    #[test]
     fn data_about_an_error_is_no_error() {
         for (name, body) in [
             ("get_job", r#"{"id": 7, "status": "failed", "error": "disk full", "took": 3}"#),
+            ("get_job", "没有发现错误。"),
+            ("get_job", "失败：0，成功：12"),
+            ("get_job", "Letzter Fehler: gestern"),
+            ("get_job", "- Printer: not connected"),
+            ("list_errors", r#"[{"error": "disk full"}]"#),
+            ("list_jobs", r#"[{"id": 7, "error": "disk full"}]"#),
             ("get_job", r#"{"rows": [1], "error": null, "errors": []}"#),
             ("get_job", r#"{"error": 0.03, "mean": 4}"#),
             ("parse_query", r#"{"valid": false, "error": "Unexpected token"}"#),

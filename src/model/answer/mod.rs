@@ -3,6 +3,7 @@
 //! Probes plan their next call from this, and rules judge by it, so both read it in the same way.
 
 mod disguise;
+mod languages;
 mod records;
 pub mod signs;
 
@@ -16,7 +17,7 @@ use crate::util::secrets::Secrets;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
     Worked,
-    /// A success whose whole text says that what was asked for is not there.
+    /// A success whose whole text says that what was asked for, or a backend, is not there.
     Absent,
     /// An error that is not flagged as one.
     Disguised,
@@ -40,6 +41,8 @@ pub struct Size {
 #[derive(Debug)]
 pub struct Answer {
     pub verdict: Verdict,
+    /// The first edition of the checks that came to this verdict.
+    pub edition: u32,
     /// The text that a model would be shown.
     pub text: String,
     /// The structured content, or the text where that is JSON.
@@ -77,12 +80,10 @@ impl Answer {
         let has_blocks = !json::items(&result["content"]).is_empty();
         let mut text =
             if has_blocks || written.is_empty() { texts.join("\n") } else { written.clone() };
-        let verdict = match () {
-            () if result["isError"] == true => Verdict::Refused,
-            () if !is_complete(result) => Verdict::Unfinished,
-            () if disguise::is_error(name, arguments, &text, data.as_ref()) => Verdict::Disguised,
-            () if disguise::says_absent(arguments, &text) => Verdict::Absent,
-            () => Verdict::Worked,
+        let (verdict, edition) = match () {
+            () if result["isError"] == true => (Verdict::Refused, 1),
+            () if !is_complete(result) => (Verdict::Unfinished, 1),
+            () => disguise::read(name, arguments, &text, data.as_ref()),
         };
         if is_excerpt {
             text = excerpt(&text, room, secrets);
@@ -90,7 +91,7 @@ impl Answer {
                 (result["isError"] == true, excerpt(&written, room, secrets));
             *result = json!({"content": [{"type": "text", "text": text}], "structuredContent": structured, "isError": is_error});
         }
-        Self { verdict, text, data, size, is_excerpt }
+        Self { verdict, edition, text, data, size, is_excerpt }
     }
 
     fn of_failure(failure: &Failure) -> Self {
@@ -104,7 +105,7 @@ impl Answer {
         let output = if verdict == Verdict::Refused { failure.output() } else { String::new() };
         let text = crate::util::text::clip(&output, 64 << 10);
         let size = Size { text_bytes: output.len(), ..Size::default() };
-        Self { verdict, text, data: None, size, is_excerpt: false }
+        Self { verdict, edition: 1, text, data: None, size, is_excerpt: false }
     }
 
     pub fn worked(&self) -> bool {

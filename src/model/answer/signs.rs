@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::languages;
 use crate::util::json;
 use crate::util::text::{clip, regex, words};
 
@@ -54,6 +55,7 @@ pub fn is_unavailable(text: &str) -> bool {
     )
     .is_match(head(text))
         || is_rate_limit(text)
+        || languages::is_unavailable(head(text))
 }
 
 pub fn is_rate_limit(text: &str) -> bool {
@@ -68,6 +70,7 @@ pub fn is_not_found(text: &str) -> bool {
         PLAIN
     )
     .is_match(head(text))
+        || languages::is_not_found(head(text))
 }
 
 /// Whether it says that there are no things of some kind, which is a matter of the data.
@@ -125,6 +128,7 @@ mod tests {
         assert!(is_unavailable("The backend refused the token: set SHELF_TOKEN."));
         assert!(is_unavailable("connect ECONNREFUSED 127.0.0.1:9"));
         assert!(!is_unavailable("Error executing tool list_connections: no network has that name"));
+        assert!(is_unavailable("错误：无法连接到服务") && is_unavailable("Loja não autorizada"));
         assert!(!is_unavailable("Invalid page token"));
     }
 }

@@ -158,6 +158,11 @@ impl Call {
         self.outcome.as_ref().ok().filter(|result| result["isError"] != true && is_complete(result))
     }
 
+    /// The first edition of the checks that made it and read its answer as today's do.
+    pub fn edition(&self) -> u32 {
+        self.purpose.edition().max(self.answer.edition)
+    }
+
     /// Whether the tool or the server said no, as against crashing or hanging.
     pub fn is_refusal(&self) -> bool {
         self.answer.verdict == Verdict::Refused

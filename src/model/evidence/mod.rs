@@ -115,6 +115,8 @@ pub struct Earlier {
     pub outcomes: Outcomes,
     /// The lists of which it had entries.
     pub lists: Vec<List>,
+    /// The edition of the checks that judged it.
+    pub edition: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -80,6 +80,11 @@ impl Probes {
         })
     }
 
+    /// The first edition of the checks that could not have taken an error of `tool` for a result.
+    pub fn edition(&self, tool: &str) -> u32 {
+        self.attempts(tool).map(|(_, call)| call.answer.edition).max().unwrap_or(1)
+    }
+
     pub fn outcome(&self, tool: &str) -> Outcome {
         let Some((_, best)) = self.best(tool) else {
             let was_called = self.calls.iter().any(|call| call.tool == tool);

@@ -29,6 +29,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             facts.evidence.probes.skipped.get(tool.name).map(|reason| format!(": {reason}"));
         match (before.state, now.state) {
             (State::Skipped, _) => {}
+            _ if facts.evidence.probes.edition(tool.name) > earlier.edition => {}
             (_, State::Skipped) => {
                 _ = out.tool(tool, format!("It is no longer called{}", reason.unwrap_or_default()))
             }

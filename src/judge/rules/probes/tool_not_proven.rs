@@ -33,6 +33,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         let finding = out
             .tool(tool, "No call of it succeeded")
             .share(share)
+            .since(facts.evidence.probes.edition(tool.name))
             .evidence(facts.quote(&call.answer.text));
         finding.reproduce = vec![reproduce::call(&facts.evidence.target, call)];
     }
@@ -43,11 +44,13 @@ fn check(facts: &Facts, out: &mut Findings) {
             .iter()
             .map(|(_, call)| facts.evidence.secrets.redact_all(&call.answer.text))
             .collect();
+        let editions = unavailable.iter().map(|(tool, _)| facts.evidence.probes.edition(tool.name));
         out.server(format!(
             "{} could not work, for lack of credentials or a backend",
             plural(unavailable.len(), "tool")
         ))
         .key("unavailable")
+        .since(editions.max().unwrap_or(1))
         .share(share * unavailable.len() as f64)
         .related(unavailable.iter().map(|(tool, _)| tool.name))
         .detail("That is no fault of the server, but nothing shows that these tools work.")

@@ -23,6 +23,9 @@ fn check(facts: &Facts, out: &mut Findings) {
     for (name, before) in
         earlier.outcomes.iter().filter(|(_, before)| before.state == State::Worked)
     {
+        if facts.evidence.probes.edition(name) > earlier.edition {
+            continue;
+        }
         let now = match facts.outcomes.get(name).map(|now| now.state) {
             Some(State::Crashed) => "ends the server",
             Some(State::Threw) => "throws an exception",
