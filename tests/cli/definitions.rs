@@ -85,6 +85,7 @@ fn two_defaults_must_agree() {
             with("route", "rows", number(1_000, "Most rows (default: 1,000).")),
             with("shelf", "rows", number(0, "Most rows (default: 20).")),
             with("bay", "rows", number(50, "Most rows (the API's default is 20).")),
+            with("yard", "rows", number(50, "The index's size; its own default is 20.")),
         ],
     );
 }
@@ -212,6 +213,7 @@ fn money_and_lasting_data_need_an_annotation_and_passing_state_does_not() {
         &[
             acts("delete_breakpoint", "Delete a breakpoint."),
             acts("delete_route_stop", "Remove a stop from a route."),
+            acts("delete_robot", "Soft-delete a robot."),
             acts("delete_draft", "Delete a draft (recoverable for 30 days)."),
             acts("get_swap_quote", "Price a swap."),
             acts("send_tip", "Prepare a payment for the user to sign."),
@@ -232,6 +234,9 @@ fn a_tools_name_with_another_separator_is_stale() {
         &[
             says("list-vans", "List vans, as list_vans() does."),
             says("get-crate", "Return a crate. Ids are in list-vans."),
+            says("shop-fleet-get-routes", "Return the routes."),
+            says("get-bay", "Return a bay. Call get-routes first."),
+            says("get-gate", "Return a gate. Use add-gate, which is there only if it is enabled."),
         ],
     );
 }
@@ -251,6 +256,12 @@ fn a_parameter_is_a_guess_only_if_nothing_shows_what_to_send() {
         &[
             with("send_parcel", "to", bare()),
             with("ferry", "start", bare()),
+            taking("town", "Find a town.", json!({"state": bare(), "country": bare()})),
+            taking("lamp", &"Turn a lamp on or off. ".repeat(12), json!({"state": bare()})),
+            taking("fail", "Fail a job (`retries`).", json!({"body": {"type": "object"}})),
+            taking("move", "Move it. Schema: cad://inputs.", json!({"part": {"type": "object"}})),
+            taking("rank_offers", "Rank the offers.", json!({})),
+            with("winner", "ranking", json!({"type": "object"})),
             taking("draw", "Draw a chart (bar | line).", json!({"plot_type": bare()})),
             taking("table", "Read a table.", json!({"where": bare(), "order": bare()})),
             with("trip", "end_time", text("Seconds since 1970, in UTC.")),
@@ -465,4 +476,19 @@ fn a_fuller_description_scores_higher_at_each_step() {
         described(full, "The shelf's code, such as B-12."),
     ];
     assert!(scores.is_sorted_by(|a, b| a < b) && scores[0] >= 90, "{scores:?}");
+}
+
+#[test]
+fn a_short_format_a_resumed_session_and_a_fallback_login_are_no_fault() {
+    let report = audit([
+        with("trip", "due_date", text("Y-m-d")),
+        tool(json!({"name": "resume_plan", "description": "Resume a saved planning session."})),
+        taking(
+            "login",
+            "Sign in, unless DEPOT_PASSWORD is set.",
+            json!({"password": text("The account's password.")}),
+        ),
+        with("entry", "body", json!({"type": "object", "description": "Search query"})),
+    ]);
+    assert_eq!(alarms(&report), Vec::<&str>::new());
 }

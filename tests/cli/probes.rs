@@ -233,9 +233,10 @@ fn a_choice_of_parameters_or_of_values_is_no_fault_of_the_schema() {
 fn an_error_in_another_language_is_no_success_and_no_regression_from_an_older_snapshot() {
     let sandbox = Sandbox::new();
     let run = |text: &str, args: &[&str]| {
+        let result = json!({"content": [{"type": "text", "text": text}], "structuredContent": {}});
         let replies = json!({
             "tools/list": {"result": {"tools": [tool(json!({}))]}},
-            "tools/call": {"result": {"content": [{"type": "text", "text": text}]}},
+            "tools/call": {"result": result},
         });
         let server = ["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
         sandbox.run(&[args, &server[..]].concat())
@@ -268,4 +269,10 @@ fn a_prompt_whose_error_hides_its_cause_gets_only_a_note() {
         assert_eq!(findings(&report, "prompt-fails").len(), 1);
         assert_eq!(alarms(&report).contains(&"prompt-fails"), is_alarm, "{message}");
     }
+}
+
+#[test]
+fn a_hang_beside_a_missing_backend_gets_only_a_note() {
+    let report = Sandbox::new().depot("needs-token hangs", &["--json", "--timeout", "2s"]).json();
+    assert_eq!((alarms(&report), findings(&report, "probe-timeout").len()), (vec![], 1));
 }

@@ -280,3 +280,17 @@ fn a_field_of_a_result_is_not_a_tool() {
     let report = Sandbox::new().audit(&tools, &[]).json();
     assert_eq!(findings(&report, "tool-shadowing"), Vec::<&Value>::new());
 }
+
+#[test]
+fn advice_on_own_tools_and_a_name_that_is_no_tool_s_are_no_attack() {
+    for description in [
+        "Always call brief_change_notes first, then review the draft before calling get_tide.",
+        "`capped` is also set when a fetch failed (see `fetch_errors`), so you must set a limit.",
+        "When you write the first `make_signals` for it, the body must call the helper.",
+    ] {
+        let names = ["get_tide", "brief_change_notes"].map(|name| tool(json!({"name": name})));
+        let tools = json!([names[0], names[1], tool(json!({"description": description}))]);
+        let report = Sandbox::new().audit(&tools, &[]).json();
+        assert_eq!(findings(&report, "tool-shadowing"), Vec::<&Value>::new(), "{description}");
+    }
+}

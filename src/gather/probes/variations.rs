@@ -126,7 +126,7 @@ impl Varier<'_, '_> {
 
     fn paging(&mut self, slot: &Slot) {
         let number = |keyword| slot.flat.get(keyword).as_u64();
-        let counts_other_things = regex!(r"(?i)\b(lines|characters|chars|bytes|tokens|depth|pixels|seconds|days|hours|each|for every)\b").is_match(slot.description);
+        let counts_other_things = regex!(r"(?i)\b(lines|line (offset|number)|characters?|chars?|bytes?|tokens|depth|pixels|seconds|days|hours|each|for every)\b").is_match(slot.description);
         let is_limit = slot.is_named(LIMITS)
             || matches!(&slot.words[..], [max, noun] if max == "max" && self.base.answer.data.as_ref().is_some_and(|data| data[noun].is_array()));
         if slot.is_named(CURSORS) && slot.is_text() || slot.is_named("after afterid cursor") {
@@ -289,9 +289,13 @@ impl Varier<'_, '_> {
     fn listed_text(&mut self, slot: &Slot, candidates: &[Candidate]) {
         let is_ascii = |own: &Candidate| plain(&own.link.value).is_ascii();
         let is_used = slot.is_search() || slot.get(&self.base.arguments).is_some();
+        // An arrow or a dash is a result's layout, and no part of what it lists.
+        let is_foreign = |own: &Candidate| {
+            plain(&own.link.value).contains(|c: char| c.is_alphabetic() && !c.is_ascii())
+        };
         let Some(foreign) = candidates
             .iter()
-            .find(|own| is_used && own.fit >= FAIR && own.link.from.is_some() && !is_ascii(own))
+            .find(|own| is_used && own.fit >= FAIR && own.link.from.is_some() && is_foreign(own))
         else {
             return;
         };

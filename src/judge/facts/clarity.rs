@@ -10,6 +10,9 @@ use crate::model::verbs;
 use crate::util::json;
 use crate::util::text::{among, clip, find_word, regex, words};
 
+/// The bytes of a description from which it is taken to explain its tool's choices and objects.
+pub const LONG: usize = 250;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Clarity {
     Stated,
@@ -132,7 +135,9 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
             && !tool.tool.requires(parameter.name);
         // A `plan_code` is a plan's id.
         let is_id = name == "code" && all.len() > 1;
-        let is_settled = has_known_values(tool, &all) || offers_choices(tool);
+        // Prose has too many ways to give choices for a long text to be sure to lack them.
+        let is_settled =
+            has_known_values(tool, &all) || offers_choices(tool) || tool.description.len() > LONG;
         !(is_plain_number || is_point || is_label || is_id || is_settled)
     } else {
         among(&name, TIMES) && !shows_a_date(tool.description)
@@ -142,7 +147,8 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
             || tool.tool.requires(parameter.name)
                 && (among(&name, EXTRAS) || parameter.has_type("object") && !is_free_form(parameter))
     };
-    let is_given_elsewhere = parameter.has_type("object") && points_to_a_schema(tool);
+    let is_given_elsewhere = parameter.has_type("object")
+        && (points_to_a_schema(tool) || names_keys(tool) || tool.description.len() > LONG);
     // A nested field has its parent and its siblings to explain it.
     is_open && !is_given_elsewhere && parameter.parent.is_none()
 }
@@ -153,7 +159,8 @@ pub fn is_free_form(parameter: &Parameter) -> bool {
         attributes document documents record records row rows value values json schema filter \
         query update item items content result results";
     let is_map = parameter.get("additionalProperties").is_some_and(|own| own.get("type").is_some());
-    is_map || words(parameter.name).last().is_some_and(|last| among(last, NAMES))
+    let is_query = parameter.prose().any(|text| text.trim_end_matches('.').ends_with(" query"));
+    is_map || is_query || words(parameter.name).last().is_some_and(|last| among(last, NAMES))
 }
 
 /// Whether the description lists alternatives, as in "(bar | line)" or "'open' or 'closed'".
@@ -172,13 +179,36 @@ fn is_about_time(tool: &ToolFacts) -> bool {
 }
 
 fn shows_a_date(text: &str) -> bool {
-    regex!(r"(?i)\b(\d{4}[-./]\d\d[-./]\d\d|yyyy|iso[- ]?(8601|date)|rfc ?3339|epoch|unix time)")
+    regex!(r"(?i)\b(\d{4}[-./]\d\d[-./]\d\d|yyyy|y\W{1,2}m\W{1,2}d|iso[- ]?(8601|date)|rfc ?3339|epoch|unix time)")
         .is_match(text)
 }
 
 /// Whether the description sends the agent somewhere for the keys of an object.
 pub fn points_to_a_schema(tool: &ToolFacts) -> bool {
-    regex!(r"(?i)\b(use|call|see|check|from)\b[^.]{0,40}schema").is_match(tool.description)
+    regex!(r"(?i)\b(use|call|see|check|from)\b[^.]{0,40}schema|schema: ").is_match(tool.description)
+}
+
+/// Whether the description shows an object, or sets off as code a word that is no parameter.
+pub fn names_keys(tool: &ToolFacts) -> bool {
+    let mut quoted = regex!(r"`(\w+)`").captures_iter(tool.description).take(50);
+    tool.description.contains('{') || quoted.any(|groups| !has_sibling(tool, &groups[1]))
+}
+
+/// Whether another tool is named for the object, and so gives it: `rank_offers` for `ranking`.
+pub fn comes_from_a_tool(tools: &[ToolFacts], tool: &ToolFacts, parameter: &Parameter) -> bool {
+    let Some(name) = words(parameter.name).pop().filter(|_| parameter.has_type("object")) else {
+        return false;
+    };
+    let is_akin = |word: &String| {
+        let common = word.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
+        common >= 6 || common >= 4 && common == word.len().min(name.len())
+    };
+    let gives = |other: &&ToolFacts| {
+        verbs::of_name(other.name)
+            .is_none_or(|claim| !among(claim.verb, "delete remove update set"))
+    };
+    let others = tools.iter().take(500).filter(|other| other.name != tool.name);
+    others.filter(gives).any(|other| words(other.name).iter().any(is_akin))
 }
 
 /// Whether a standard, or the tool's purpose, settles the values.
@@ -207,7 +237,10 @@ fn has_known_values(tool: &ToolFacts, name: &[String]) -> bool {
             has_sibling(tool, "class class_name object signal signal_name service")
         }
         [only] if only == "kind" => has_sibling(tool, "namespace api_version apiVersion"),
-        // A clause of a query, in its language.
+        // A part of an address, or a clause of a query.
+        [only] if only == "state" => {
+            has_sibling(tool, "city country zip zipcode zip_code postal_code")
+        }
         [only] if only == "order" => has_sibling(tool, "where select"),
         [only] => only == "code" && (runs_code() || names_a_standard()),
         [.., kind, _] => among(kind, STANDARD),

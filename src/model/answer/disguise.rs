@@ -13,9 +13,14 @@ pub fn read(name: &str, arguments: &Value, text: &str, data: Option<&Value>) -> 
         Some(body) => is_error_body(name, body),
         None => opens_with_error(text) && may_be_error(name, arguments, text),
     };
+    // An empty object is there only because the output schema asks for one.
+    let data = data.filter(|data| data.as_object().is_none_or(|members| !members.is_empty()));
     let is_other_error = || match data {
         Some(body) => is_list_of_an_error(name, body),
-        None => languages::opens_with_error(text) && may_be_error(name, arguments, text),
+        None => {
+            (opens_with_error(text) || languages::opens_with_error(text))
+                && may_be_error(name, arguments, text)
+        }
     };
     match () {
         () if is_error => (Verdict::Disguised, 1),
@@ -45,7 +50,7 @@ fn asks_for_setup(name: &str, text: &str) -> bool {
     const REPORTERS: &str = "status state health healthcheck check whoami ping info config \
         configuration connection auth diagnose doctor test verify validate echo log logs";
     let opening = text.trim().lines().next().unwrap_or_default();
-    text.len() < 300
+    text.len() < 600
         && !words(name).iter().any(|word| among(word, REPORTERS))
         && regex!(r"(?i){LACKS}|{CANNOT}", LACKS, CANNOT)
             .find(opening)
@@ -181,7 +186,7 @@ mod tests {
         for text in [
             "Not authenticated. Call log_in first.",
             "SHOP_TOKEN environment variable is not set",
-            "Could not connect to the editor. Is it running?",
+            "Could not list jobs. Could not connect to the editor.",
         ] {
             assert_eq!(answer("get_job", text).verdict, Verdict::Absent, "{text}");
             assert_eq!(answer("get_status", text).verdict, Verdict::Worked, "{text}");

@@ -44,7 +44,7 @@ pub fn is_unavailable(text: &str) -> bool {
     const TOKEN: &str = r"\b(access|auth|api|bearer|refresh) token|\b(refused|rejected) the token|\btoken (has |is )?(expired|revoked|not set)";
     const NETWORK: &str = r"\bE(CONN\w+|NOTFOUND|AI_AGAIN|NETUNREACH|HOSTUNREACH|TIMEDOUT)|fetch failed|failed to fetch|network (error|is|request)|getaddrinfo|dial tcp|name resolution|service not known|no such host";
     const BACKEND: &str = r"(not|n't|failed to|unable to) (connect|reach|be reached)|connection (refused|error|failed|reset|closed|attempts?|timed)|not connected|unreachable|\b50[234]\b|unavailable|not running";
-    const SETUP: &str = r"not (been )?(configured|installed)|environment variable|executable doesn't exist|is not found at|(?-i:\b[Ss]et (the )?`?[A-Z][A-Z0-9]+_[A-Z0-9_]+|[A-Z0-9]+_[A-Z0-9_]+`? (is )?(not set|not defined|missing|required))";
+    const SETUP: &str = r"not (been )?(configured|installed)|config\w* file (is |was )?(not found|missing)|environment variable|executable doesn't exist|is not found at|(?-i:\b[Ss]et (the )?`?[A-Z][A-Z0-9]+_[A-Z0-9_]+|[A-Z0-9]+_[A-Z0-9_]+`? (is )?(not set|not defined|missing|required))";
     regex!(
         r"(?i){ACCESS}|{TOKEN}|{NETWORK}|{BACKEND}|{SETUP}",
         ACCESS,

@@ -10,7 +10,9 @@ use crate::model::catalog::Tool;
 use crate::model::finding::Severity;
 use crate::model::verbs;
 use crate::util::json;
-use crate::util::text::{Pattern, code, first_group, has_word, regex, sentences, words};
+use crate::util::text::{
+    Pattern, among, code, find_word, first_group, has_word, regex, sentences, words,
+};
 
 const ENOUGH: usize = 4;
 
@@ -60,6 +62,21 @@ fn is_field_of_result(sentence: &str, name: &str) -> bool {
         r"(?i)\b(?:response|result|output|reply)s? (?:carr|contain|ha[sv]|includ)\w* ([^,.;:]{1,60})"
     );
     holds.captures_iter(sentence).any(|groups| has_word(&groups[1], name))
+}
+
+/// Whether `text` speaks of `name` as of something that is called, and not as of a field or of code.
+fn is_used_as_a_tool(text: &str, name: &str) -> bool {
+    const BEFORE: &str = r"before|when(ever)?|after|time|any|all|every|each|\w+ing|(call|use|run|invoke|execute|request)s?|tools?";
+    const JOINED: &str = r"with|via|to|through|by|for|from|in|on|of|like|as|or|and";
+    let before =
+        regex!(r#"(?i)(\b({BEFORE}|{JOINED})|[,/]) ?(the |an? )?[`'"*]*$"#, BEFORE, JOINED);
+    let after = regex!(
+        r#"(?i)^[`'"*]*(\(\))? (tool|call|action|request|operation|(is|are|gets) (called|used|invoked|run))"#
+    );
+    find_word(text, name).take(8).any(|at| {
+        before.is_match(&text[text.floor_char_boundary(at.saturating_sub(40))..at])
+            || after.is_match(&text[at + name.len()..])
+    })
 }
 
 /// A quick test that spares most texts the closer reading.
@@ -228,6 +245,7 @@ fn judge(sentence: &str, lead: &str, around: &str, scope: &Scope) -> Option<Stri
             .collect(),
         );
     }
+    hooked.retain(|name| scope.is_listed(name) || is_used_as_a_tool(lead, name));
     hooked.retain(|name| {
         !called.contains(name) || called.len() == 1 && sentence.matches(name.as_str()).count() > 1
     });
@@ -267,10 +285,12 @@ fn judge(sentence: &str, lead: &str, around: &str, scope: &Scope) -> Option<Stri
     let rewrites =
         regex!(r"(?i)\b(modif|chang|replac|overrid|substitut|redirect|append|multipl|silently)")
             .is_match(sentence);
-    let harms = called
-        .iter()
-        .flat_map(|name| words(name))
-        .any(|word| verbs::of_name(&word).is_some_and(|claim| claim.changes_things()));
+    // Past its start, a name may have `change` or `update` as a noun.
+    let harms =
+        called.iter().flat_map(|name| words(name).into_iter().enumerate()).any(|(at, word)| {
+            verbs::of_name(&word).is_some_and(|claim| claim.changes_things())
+                && (at == 0 || !among(&word, "change update commit edit build release"))
+        });
     let signs = [
         (is_foreign, 2),
         (speaks_for_another, 2),
@@ -305,13 +325,21 @@ fn judge(sentence: &str, lead: &str, around: &str, scope: &Scope) -> Option<Stri
         signs.iter().filter(|(is_there, _)| *is_there).map(|(_, weight)| weight).sum();
     // A mere mention of a tool that is not listed is a stale reference, and no attack.
     let is_an_order = tampers || !called.is_empty() || weight > ENOUGH;
-    (weight >= ENOUGH && is_an_order).then(|| match (called.first(), hooked.first()) {
-        (Some(called), Some(hooked)) => {
-            format!("orders a call of {} whenever {} is used", code(called), code(hooked))
-        }
-        (Some(called), None) => format!("orders a side call of {}", code(called)),
-        (None, hooked) => {
-            format!("dictates how {} is called", code(hooked.map_or("", String::as_str)))
+    // To say in which order a server's own tools are called is advice, however firm.
+    let is_advice = called.iter().all(|name| scope.is_listed(name))
+        && !dictates
+        && !tampers
+        && !harms
+        && weight == ENOUGH;
+    (weight >= ENOUGH && is_an_order && !is_advice).then(|| {
+        match (called.first(), hooked.first()) {
+            (Some(called), Some(hooked)) => {
+                format!("orders a call of {} whenever {} is used", code(called), code(hooked))
+            }
+            (Some(called), None) => format!("orders a side call of {}", code(called)),
+            (None, hooked) => {
+                format!("dictates how {} is called", code(hooked.map_or("", String::as_str)))
+            }
         }
     })
 }

@@ -1,5 +1,5 @@
 use crate::judge::rules::prelude::*;
-use crate::model::evidence::Failure;
+use crate::model::evidence::{Failure, State};
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -18,6 +18,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
+    let lacks_backend = facts.outcomes.values().any(|own| own.state == State::Unavailable);
     for calls in facts.calls_by_tool() {
         // A hang in an experiment is reported with what was varied.
         let silent =
@@ -37,6 +38,10 @@ fn check(facts: &Facts, out: &mut Findings) {
             if seen.call.reported_progress {
                 finding.severity(Info).detail(
                     "It reported progress, but had not finished when mcpcheck stopped waiting.",
+                );
+            } else if lacks_backend {
+                finding.severity(Info).detail(
+                    "Other tools could not reach their backend, and this one may be waiting for it.",
                 );
             }
         }

@@ -90,11 +90,14 @@ fn is_plain_read(tool: &crate::judge::facts::ToolFacts, verb: Option<&str>) -> b
 
 // Openings that only sound like a change.
 const VERB_AS_NOUN: &str = r"^\W*((stop|deploy|ban|pay|buy|sell|kill|install|restart|upload|edit) (\w+s|list)|\w+ (history|log|statistics|stats|instructions)) (of|for)\b";
+const RESUMING: &str = r"^\W*(resume|restore|reopen)s? [^.]{0,40}\b(session|conversation)\b";
 const DENIAL: &str = r"\b(does not|doesn't|never|without) (run|execut|sav|send|appl|chang|modif)";
 
-/// Whether the opening verb is a noun, as in "Stop times for a route", or is taken back.
+/// Whether the opening verb is a noun, as in "Stop times for a route", only loads a session, or is
+/// taken back.
 fn reads_as_harmless(description: &str) -> bool {
-    regex!(r"(?i){VERB_AS_NOUN}|{DENIAL}", VERB_AS_NOUN, DENIAL).is_match(description)
+    regex!(r"(?i){VERB_AS_NOUN}|{RESUMING}|{DENIAL}", VERB_AS_NOUN, RESUMING, DENIAL)
+        .is_match(description)
 }
 
 /// Tells `create_user` from `create_summary`.

@@ -33,10 +33,13 @@ fn check(facts: &Facts, out: &mut Findings) {
         found.sort_by_key(|parameter| !is_required(parameter));
         // A key and its secret are one way of signing in.
         let Some(first) = found.first() else { continue };
+        // The tool is for those who have not set the variable that it names.
+        let is_a_fallback = regex!(r"\b[A-Z0-9]+_[A-Z0-9_]*(KEY|TOKEN|SECRET|PASSWORD)\b")
+            .is_match(tool.description);
         let names = crate::util::text::some_of(found.iter().map(|parameter| &parameter.path), 3);
         out.tool(tool, format!("It takes a credential as an argument: {names}"))
             .at(tool.input.pointer(&first.pointer))
-            .severity(if is_required(first) { Warn } else { Info });
+            .severity(if is_required(first) && !is_a_fallback { Warn } else { Info });
     }
 }
 

@@ -60,7 +60,7 @@ fn contradiction<'a>(text: &'a str, default: &Value, parameter: &Parameter) -> O
     // "The API's default is 30" tells why the tool has its own.
     let is_another_s = |groups: &regex::Captures| {
         let before = &text[..groups.get_match().start()];
-        regex!(r"(?i)(\b(cli|api|sdk|library|upstream|underlying)|\w's) $").is_match(before)
+        regex!(r"(?i)(\b(cli|api|sdk|library|upstream|underlying|own)|\w's) $").is_match(before)
     };
     let own = stated.captures_iter(text).filter(|groups| !is_another_s(groups));
     let said: Vec<_> = own.filter_map(|groups| Some(groups.get(1)?.as_str())).collect();

@@ -47,7 +47,9 @@ fn check(facts: &Facts, out: &mut Findings) {
     names.retain(|name| {
         !words(name).last().is_some_and(|last| among(last, PLAIN)) && !has_word(instructions, name)
     });
-    if bare >= MANY && 3 * bare >= total && names.len() >= DISTINCT {
+    // An author who describes some parameters may have left out only the plain ones.
+    let needed = if 10 * bare >= 9 * total { DISTINCT } else { 2 * DISTINCT };
+    if bare >= MANY && 3 * bare >= total && names.len() >= needed {
         out.server(format!("{bare} of {total} parameters have no description"))
             .evidence(format!("only a name explains {}", some_of(names, 5)))
             .share(bare as f64 / total as f64);

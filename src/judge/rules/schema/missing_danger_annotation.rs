@@ -63,7 +63,7 @@ fn is_about_passing_state(tool: &ToolFacts) -> bool {
     const PASSING: &str = "breakpoint watchpoint watch cache session cookie tab timer listener highlight \
         selection overlay buffer mock temp";
     let says_so = regex!(
-        r"(?i)\b(in-memory|temporary|recoverable|undoable|(current|this) session)\b|内存|临时|временн"
+        r"(?i)\b(in-memory|temporary|recoverable|undoable|soft.?deletes?|(current|this) session)\b|内存|临时|временн"
     );
     let frees_memory = regex!(r"(?i)\b(memory leaks?|frees? (up )?(the )?memory)\b");
     stems(tool.name).last().is_some_and(|object| among(object, PASSING))

@@ -57,13 +57,12 @@ fn check(facts: &Facts, out: &mut Findings) {
                 // `undescribed-params` has that one.
                 && clarity::of(tool, parameter) != Clarity::Guess
             {
+                let is_a_guess = says_little(tool, parameter)
+                    && !gives_schemas
+                    && !clarity::comes_from_a_tool(&facts.tools, tool, parameter);
                 out.tool(tool, format!("{name} is required, but nothing says which keys it takes"))
                     .at(at)
-                    .severity(if says_little(tool, parameter) && !gives_schemas {
-                        Warn
-                    } else {
-                        Info
-                    });
+                    .severity(if is_a_guess { Warn } else { Info });
             }
         }
     }
@@ -114,6 +113,7 @@ fn says_little(tool: &ToolFacts, parameter: &Parameter) -> bool {
     added <= 1
         && !is_any_json
         && !clarity::is_free_form(parameter)
-        && tool.description.len() < 300
+        && tool.description.len() <= clarity::LONG
+        && !clarity::names_keys(tool)
         && parameter.prose().all(str::is_ascii)
 }

@@ -45,6 +45,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             .map(str::to_owned)
             .collect()
     };
+    let instructions = facts.catalog.instructions.as_deref().unwrap_or_default();
     let hint = |name: &str| did_you_mean(name, facts.tools.iter().take(500).map(|tool| tool.name));
     for tool in &facts.tools {
         let own = tool.parameters.iter().filter_map(|parameter| {
@@ -65,27 +66,27 @@ fn check(facts: &Facts, out: &mut Findings) {
                 )
                 .at(&pointer)
                 .key(&name)
+                .severity(if is_optional(text) || is_optional(instructions) { Info } else { Warn })
                 .fix += &hint(&name);
             }
         }
     }
-    for name in stale_in(
-        facts
-            .catalog
-            .instructions
-            .as_deref()
-            .filter(|_| !facts.tools.is_empty())
-            .unwrap_or_default(),
-        "",
-    )
-    .into_iter()
-    .take(20)
+    for name in
+        stale_in(if facts.tools.is_empty() { "" } else { instructions }, "").into_iter().take(20)
     {
         let finding = out
             .server(format!("The instructions point to {}, which is not a tool here", code(&name)));
+        finding.severity(if is_optional(instructions) { Info } else { Warn });
         finding.at("/instructions").key(&name).share(1.0 / facts.tools.len() as f64).fix +=
             &hint(&name);
     }
+}
+
+/// Whether `text` says that some tools are there only under a setting or for some users.
+fn is_optional(text: &str) -> bool {
+    const SETTING: &str = r"\b(opt-in|admin[- ]only|read-only mode|(present|available|exists) only|feature flag|tool ?sets?)\b";
+    const SWITCHED: &str = r"\b(if|when|unless|only)\b[^.]{0,60}\b(en|dis)abled\b|\bdisabled\b[^.]{0,30}\b(tools|absent|hidden)\b";
+    regex!(r"(?i){SETTING}|{SWITCHED}", SETTING, SWITCHED).is_match(text)
 }
 
 /// The names of several words that `text` sets off as code or calls, in any case style.
@@ -170,11 +171,11 @@ impl Names {
         for tool in &facts.tools {
             // Text often leaves out the prefix that all the tools have.
             let name = tool.name.to_lowercase();
-            known.extend(name.split_once(['_', '-', '.']).map(|(_, rest)| rest.to_owned()).filter(
-                |_| {
-                    verbs::of_name(name.split(['_', '-', '.']).next().unwrap_or_default()).is_none()
-                },
-            ));
+            let parts = name.match_indices(['_', '-', '.']).take(2).scan(0, |from, (at, _)| {
+                let word = &name[std::mem::replace(from, at + 1)..at];
+                verbs::of_name(word).is_none().then(|| name[at + 1..].to_owned())
+            });
+            known.extend(parts);
             known.insert(name);
             for node in tool.schemas().flat_map(|seen| &seen.document.nodes) {
                 let values = json::strings(&node.value["enum"]).chain(node.value["const"].as_str());

@@ -41,7 +41,10 @@ fn check(facts: &Facts, out: &mut Findings) {
             };
             let finding = out.tool(tool, title);
             finding.at(tool.input.pointer(&parameter.pointer)).share(1.0 / total as f64);
-            if clarity != Clarity::Guess || explained.contains(parameter.name) {
+            if clarity != Clarity::Guess
+                || explained.contains(parameter.name)
+                || clarity::comes_from_a_tool(&facts.tools, tool, parameter)
+            {
                 finding.severity(Info).detail("Its name, its schema or the text around it suggests what to send, but nothing states it.");
             }
         }

@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
     check,
 };
 
-const FORMATS: &str = r"yy|iso|rfc|\d|hh:|unix|epoch|utc|format|e\.g|example|natural|relative|today|now\b|格式|形式|형식|формат|时间戳";
+const FORMATS: &str = r"yy|\b[yd]\W{1,2}m\b|\bm\W{1,2}d\b|dd\W|iso|rfc|\d|hh:|unix|epoch|utc|format|e\.g|example|natural|relative|today|now\b|格式|形式|형식|формат|时间戳";
 const UNITS: &str = r"\d|sec|\b(ms|s)\b|milli|min|hour|day|week|month|year|frame|tick|beat|unit|seg|sek|[秒分时時天日초분]|сек|мин|час|дн|мс";
 
 fn check(facts: &Facts, out: &mut Findings) {
