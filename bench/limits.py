@@ -14,6 +14,10 @@ from pathlib import Path
 
 SERVER = Path(__file__).resolve().parents[1] / "tests/servers/excess.py"
 LIMITS = ("message", "listing", "entries", "pages", "values", "depth")
+PROBED = {
+    "patterns": "1,000 parameters with distinct Unicode patterns",
+    "results": "30 results of 9 MB",
+}
 MEMORY_BYTES = 2 << 30
 CPU_SECONDS = 60
 
@@ -48,6 +52,9 @@ def main() -> None:
     for limit in LIMITS:
         cells = (measure(binary, limit, side) for side in ("under", "over"))
         print(f"| {limit} | {' | '.join(cells)} |", flush=True)
+    print("\n| Probes | Time and memory |\n| --- | --: |")
+    for case, label in PROBED.items():
+        print(f"| {label} | {measure(binary, case, 'under')} |", flush=True)
 
 
 if __name__ == "__main__":

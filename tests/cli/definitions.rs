@@ -62,6 +62,7 @@ fn an_offered_argument_must_be_in_the_schema() {
                 "find_e",
                 "Find depots.\n\nArgs:\n  query: Words\n  ctx: Context\n\nReturns:\n  total: A count",
             ),
+            says("find_i", "Find jobs, as {\"has_more\": true}. It may set `has_more=True` if so."),
             says("find_h", "Find bays. Pass next_query to go on."),
             says("find_f", "Find routes. Then pass `route_id` to find_e."),
             says("find_g", "Find docks. Set DOCK_LIMIT=5 to get fewer, and use the page as it is."),
@@ -234,6 +235,7 @@ fn a_tools_name_with_another_separator_is_stale() {
         &[
             says("list-vans", "List vans, as list_vans() does."),
             says("get-crate", "Return a crate. Ids are in list-vans."),
+            says("get-key", "Return a key (see list-keys in the vendor's docs)."),
             says("shop-fleet-get-routes", "Return the routes."),
             says("get-bay", "Return a bay. Call get-routes first."),
             says("get-gate", "Return a gate. Use add-gate, which is there only if it is enabled."),
@@ -256,6 +258,8 @@ fn a_parameter_is_a_guess_only_if_nothing_shows_what_to_send() {
         &[
             with("send_parcel", "to", bare()),
             with("ferry", "start", bare()),
+            taking("fold", "Fold the rows (mean or sum).", json!({"type": bare()})),
+            taking("redo", "Change a trip, as send_parcel does.", json!({"due": bare()})),
             taking("town", "Find a town.", json!({"state": bare(), "country": bare()})),
             taking("lamp", &"Turn a lamp on or off. ".repeat(12), json!({"state": bare()})),
             taking("fail", "Fail a job (`retries`).", json!({"body": {"type": "object"}})),
@@ -491,4 +495,32 @@ fn a_short_format_a_resumed_session_and_a_fallback_login_are_no_fault() {
         with("entry", "body", json!({"type": "object", "description": "Search query"})),
     ]);
     assert_eq!(alarms(&report), Vec::<&str>::new());
+}
+
+#[test]
+fn a_key_that_the_server_issues_a_staged_deletion_and_a_lazy_tool_are_no_fault() {
+    let report = audit([
+        taking("register_agent", "Sign up, and get an API key.", json!({})),
+        with("deal", "api_key", text("The agent's own key.")),
+        tool(json!({"name": "book_moves", "description": "The moves that an opening book holds."})),
+        tool(json!({
+            "name": "delete_post",
+            "description": "Prepare the deletion of a post, which cannot be undone.",
+            "annotations": {"destructiveHint": false},
+        })),
+        taking("load_tools", "Load more of them. For all vans, use list_vans.", json!({})),
+    ]);
+    assert_eq!(alarms(&report), Vec::<&str>::new());
+}
+
+#[test]
+fn a_server_that_describes_no_parameter_gets_no_a_and_a_warning_only_if_many_are_obscure() {
+    let verdicts = [6, 20].map(|count| {
+        let fields = || (0..count).map(|n| (format!("knob{n}"), json!({"type": "string"})));
+        let tools =
+            [("peek_cells", "Return what the cells hold."), ("scan_rows", "Count the rows.")];
+        let report = audit(tools.map(|(name, text)| taking(name, text, fields().collect())));
+        (score(&report) < 90, alarms(&report).contains(&"many-undescribed-params"))
+    });
+    assert_eq!(verdicts, [(true, false), (true, true)]);
 }

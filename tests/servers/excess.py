@@ -1,6 +1,8 @@
 """A stdio server that comes up to one of mcpcheck's limits, or goes past it.
 
 python3 excess.py LIMIT under|over
+
+In place of a limit, `patterns` and `results` give the probes much to keep in memory.
 """
 
 import json
@@ -39,6 +41,19 @@ def page(limit, is_over, number):
         return tools, is_over or number < 3
     if limit == "pages":
         return [tool(number)], is_over or number < 999
+    read_only = {"annotations": {"readOnlyHint": True}}
+    if limit == "results":
+        return [tool(n, **read_only) for n in range(30)], False
+    if limit == "patterns":
+        fields = {
+            f"name_{n}": {
+                "type": "string",
+                "pattern": rf"^[\p{{L}}\p{{N}}]{{1,{n + 1}}}$",
+            }
+            for n in range(1000)
+        }
+        inputs = {"type": "object", "properties": fields, "required": list(fields)}
+        return [tool(0, inputSchema=inputs, **read_only)], False
     if limit == "values":
         schema = {"enum": list(range(2_100_000 if is_over else 1_900_000))}
     elif limit == "depth":
@@ -62,6 +77,9 @@ def answer(request):
         tools, has_more = page(sys.argv[1], sys.argv[2] == "over", number)
         cursor = {"nextCursor": str(number + 1)} if has_more else {}
         return {"result": {"tools": tools, **cursor}}
+    if request["method"] == "tools/call":
+        text = prose(request["id"], 9 * MIB if sys.argv[1] == "results" else 100)
+        return {"result": {"content": [{"type": "text", "text": text}]}}
     return {"error": {"code": -32601, "message": "Method not found"}}
 
 

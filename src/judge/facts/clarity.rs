@@ -133,8 +133,8 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
         let is_label = all.len() > 1
             && (name == "type" || parameter.meaning().is_some())
             && !tool.tool.requires(parameter.name);
-        // A `plan_code` is a plan's id.
-        let is_id = name == "code" && all.len() > 1;
+        // A `plan_code` is a plan's id, and an optional `code` an id or a piece of source.
+        let is_id = name == "code" && (all.len() > 1 || !tool.tool.requires(parameter.name));
         // Prose has too many ways to give choices for a long text to be sure to lack them.
         let is_settled =
             has_known_values(tool, &all) || offers_choices(tool) || tool.description.len() > LONG;
@@ -166,8 +166,9 @@ pub fn is_free_form(parameter: &Parameter) -> bool {
 /// Whether the description lists alternatives, as in "(bar | line)" or "'open' or 'closed'".
 fn offers_choices(tool: &ToolFacts) -> bool {
     const BARS: &str = r"\w ?\| ?\w|(^|[ (])\w+/\w+/\w+($|[ ).,])";
-    const QUOTED: &str = r#"['"`][\w-]+['"`](,? or |, | ?/ ?)['"`][\w-]+['"`]"#;
-    const BRACKETED: &str = r"\([\w-]+(, [\w-]+){2,}(,? or [\w-]+|, etc\.?)?\)";
+    const QUOTED: &str = r#"['"`][\w-]+['"`]+( \(\w+\))?(,? or |, | ?/ ?)['"`]+[\w-]+['"`]"#;
+    const BRACKETED: &str =
+        r"\([\w-]+((, [\w-]+){2,}(, etc\.?)?|(, [\w-]+)*,? or [\w-]+)\)|\bon or off\b";
     regex!(r"{BARS}|{QUOTED}|{BRACKETED}", BARS, QUOTED, BRACKETED).is_match(tool.description)
 }
 
@@ -192,6 +193,15 @@ pub fn points_to_a_schema(tool: &ToolFacts) -> bool {
 pub fn names_keys(tool: &ToolFacts) -> bool {
     let mut quoted = regex!(r"`(\w+)`").captures_iter(tool.description).take(50);
     tool.description.contains('{') || quoted.any(|groups| !has_sibling(tool, &groups[1]))
+}
+
+/// Whether the description sends the agent to another of the server's tools.
+pub fn cites_a_tool(tools: &[ToolFacts], tool: &ToolFacts) -> bool {
+    let mut names = regex!(r"[A-Za-z]\w*[_-][\w-]+").find_iter(tool.description).take(50);
+    names.any(|name| {
+        name.as_str() != tool.name
+            && tools.binary_search_by(|own| own.name.cmp(name.as_str())).is_ok()
+    })
 }
 
 /// Whether another tool is named for the object, and so gives it: `rank_offers` for `ranking`.

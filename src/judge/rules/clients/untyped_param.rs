@@ -66,7 +66,7 @@ fn is_free_form(parameter: &Parameter) -> bool {
     ));
     let wants_a_shape = says(regex!(r"(?i)[\[{]|\b(array|list|object|number|integer|boolean)\b"));
     const HOLDERS: &str = "value val default expected data payload body result props metadata meta extra \
-        snapshot json attributes";
+        snapshot json attributes output answer response";
     let holds_a_value = words(parameter.name).last().is_some_and(|last| among(last, HOLDERS));
     // "A string, or an object" gives the forms that no one `type` could.
     const FORMS: &str = r"\b(string|text|number|integer|index|boolean|object|array)s?\b";

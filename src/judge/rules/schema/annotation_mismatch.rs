@@ -58,6 +58,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             .at("/annotations/readOnlyHint");
         } else if is_destructive == Some(false)
             && !is_read_only
+            && !only_stages(tool.description)
             && (is_harmful
                 || agreed
                     .is_some_and(|(named, said)| named.verb == "delete" && said.verb == "delete"))
@@ -79,6 +80,11 @@ fn check(facts: &Facts, out: &mut Findings) {
     }
 }
 
+/// Whether it prepares an action, which another call must approve.
+fn only_stages(description: &str) -> bool {
+    regex!(r"(?i)^\W*(prepare|draft|stage|propose|preview|plan)s?\b").is_match(description)
+}
+
 fn is_plain_read(tool: &crate::judge::facts::ToolFacts, verb: Option<&str>) -> bool {
     let mentions_change =
         regex!(r"(?i)\b(sav|writ|download|execut|creat|updat|delet|modif)(e|es|ing|y|ies|s)?\b");
@@ -96,8 +102,11 @@ const DENIAL: &str = r"\b(does not|doesn't|never|without) (run|execut|sav|send|a
 /// Whether the opening verb is a noun, as in "Stop times for a route", only loads a session, or is
 /// taken back.
 fn reads_as_harmless(description: &str) -> bool {
-    regex!(r"(?i){VERB_AS_NOUN}|{RESUMING}|{DENIAL}", VERB_AS_NOUN, RESUMING, DENIAL)
-        .is_match(description)
+    let opens_with_a_noun = description.trim_start().starts_with("The ")
+        && !regex!(r"^\s*The (tool|function|command)\b").is_match(description);
+    opens_with_a_noun
+        || regex!(r"(?i){VERB_AS_NOUN}|{RESUMING}|{DENIAL}", VERB_AS_NOUN, RESUMING, DENIAL)
+            .is_match(description)
 }
 
 /// Tells `create_user` from `create_summary`.

@@ -23,6 +23,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
+    let is_issued = facts.tools.iter().any(issues_one);
     for tool in facts.tools.iter().filter(|tool| tool.tool.is_shown_to_model()) {
         let mut found: Vec<_> = tool
             .parameters
@@ -36,11 +37,22 @@ fn check(facts: &Facts, out: &mut Findings) {
         // The tool is for those who have not set the variable that it names.
         let is_a_fallback = regex!(r"\b[A-Z0-9]+_[A-Z0-9_]*(KEY|TOKEN|SECRET|PASSWORD)\b")
             .is_match(tool.description);
+        let is_key = !first.name.to_lowercase().contains("pass");
         let names = crate::util::text::some_of(found.iter().map(|parameter| &parameter.path), 3);
         out.tool(tool, format!("It takes a credential as an argument: {names}"))
             .at(tool.input.pointer(&first.pointer))
-            .severity(if is_required(first) && !is_a_fallback { Warn } else { Info });
+            .severity(if is_required(first) && !is_a_fallback && !(is_issued && is_key) {
+                Warn
+            } else {
+                Info
+            });
     }
+}
+
+/// Whether it signs the agent up or in, and so gives it a key or a token of its own.
+fn issues_one(tool: &ToolFacts) -> bool {
+    regex!(r"register|sign ?(up|in)|log ?in|authenticate").is_match(&words(tool.name).join(" "))
+        && regex!(r"(?i)api.?key|token").is_match(tool.description)
 }
 
 const KEYS: &str =

@@ -13,8 +13,9 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: 0.15,
-    traits: &[Guess],
-    summary: "Ten parameters or more, and a third of all, have no description",
+    traits: &[Guess, BarsA],
+    summary: "Ten parameters or more, and a third of all, have no description (a warning if twenty \
+        names are not plain)",
     why: "One plain name can be guessed. With this many, some guesses will be wrong, and the \
         agent cannot tell which.",
     fix: "Describe the parameters, the required ones first. `undescribed-params` lists them.",
@@ -48,10 +49,12 @@ fn check(facts: &Facts, out: &mut Findings) {
         !words(name).last().is_some_and(|last| among(last, PLAIN)) && !has_word(instructions, name)
     });
     // An author who describes some parameters may have left out only the plain ones.
-    let needed = if 10 * bare >= 9 * total { DISTINCT } else { 2 * DISTINCT };
+    let are_all_bare = 10 * bare >= 9 * total;
+    let needed = if are_all_bare { DISTINCT } else { 2 * DISTINCT };
     if bare >= MANY && 3 * bare >= total && names.len() >= needed {
         out.server(format!("{bare} of {total} parameters have no description"))
+            .severity(if names.len() >= 4 * DISTINCT { Warn } else { Info })
             .evidence(format!("only a name explains {}", some_of(names, 5)))
-            .share(bare as f64 / total as f64);
+            .share(if are_all_bare { 1.0 } else { bare as f64 / total as f64 });
     }
 }

@@ -46,6 +46,8 @@ fn check(facts: &Facts, out: &mut Findings) {
                 && !known.contains(&plain(name))
                 && !tools.contains(&plain(name))
                 && !name.starts_with(char::is_uppercase)
+                // A key in an example of the result.
+                && !tool.description.contains(&format!("\"{name}\":"))
         };
         for name in names.into_iter().filter(is_phantom).take(5) {
             let title = format!("The description offers {}, which the schema lacks", code(name));

@@ -7,7 +7,7 @@ use crate::judge::facts::similarity::stems;
 use crate::judge::rules::prelude::*;
 use crate::model::schema;
 use crate::util::json;
-use crate::util::text::{among, regex, words};
+use crate::util::text::{among, has_word, regex, words};
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -59,6 +59,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             {
                 let is_a_guess = says_little(tool, parameter)
                     && !gives_schemas
+                    && !has_word(tool.description, "any")
+                    && !clarity::cites_a_tool(&facts.tools, tool)
                     && !clarity::comes_from_a_tool(&facts.tools, tool, parameter);
                 out.tool(tool, format!("{name} is required, but nothing says which keys it takes"))
                     .at(at)

@@ -46,6 +46,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             .collect()
     };
     let instructions = facts.catalog.instructions.as_deref().unwrap_or_default();
+    let may_be_hidden =
+        is_optional(instructions) || facts.tools.iter().any(|tool| gives_tools(tool.name));
     let hint = |name: &str| did_you_mean(name, facts.tools.iter().take(500).map(|tool| tool.name));
     for tool in &facts.tools {
         let own = tool.parameters.iter().filter_map(|parameter| {
@@ -66,7 +68,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 )
                 .at(&pointer)
                 .key(&name)
-                .severity(if is_optional(text) || is_optional(instructions) { Info } else { Warn })
+                .severity(if is_optional(text) || may_be_hidden { Info } else { Warn })
                 .fix += &hint(&name);
             }
         }
@@ -76,7 +78,7 @@ fn check(facts: &Facts, out: &mut Findings) {
     {
         let finding = out
             .server(format!("The instructions point to {}, which is not a tool here", code(&name)));
-        finding.severity(if is_optional(instructions) { Info } else { Warn });
+        finding.severity(if may_be_hidden { Info } else { Warn });
         finding.at("/instructions").key(&name).share(1.0 / facts.tools.len() as f64).fix +=
             &hint(&name);
     }
@@ -87,6 +89,12 @@ fn is_optional(text: &str) -> bool {
     const SETTING: &str = r"\b(opt-in|admin[- ]only|read-only mode|(present|available|exists) only|feature flag|tool ?sets?)\b";
     const SWITCHED: &str = r"\b(if|when|unless|only)\b[^.]{0,60}\b(en|dis)abled\b|\bdisabled\b[^.]{0,30}\b(tools|absent|hidden)\b";
     regex!(r"(?i){SETTING}|{SWITCHED}", SETTING, SWITCHED).is_match(text)
+}
+
+/// Whether a tool of this name finds or loads tools that are not listed.
+fn gives_tools(name: &str) -> bool {
+    words(name).iter().any(|word| among(word, "tools toolset toolsets"))
+        || words(name).ends_with(&["tool".into(), "index".into()])
 }
 
 /// The names of several words that `text` sets off as code or calls, in any case style.
@@ -121,6 +129,7 @@ const OTHER_SERVER: &str =
     r"\b(if (it is )?(available|enabled|installed)|another|other|external|separate) (mcp|server)";
 const IF_AVAILABLE: &str = r"\bif (it is |it's )?(available|enabled|installed)";
 const FORMERLY: &str = r"\b(formerly|previously|replaces|renamed)\b";
+const UPSTREAM: &str = r"\b(docs|documentation|upstream|api call|endpoint)\b";
 
 /// The identifiers that a sentence tells the agent to call, and whether it calls each a tool.
 fn mentions(sentence: &str) -> Vec<(&str, bool)> {
@@ -135,10 +144,11 @@ fn mentions(sentence: &str) -> Vec<(&str, bool)> {
         CAMEL_CASE
     );
     let elsewhere = regex!(
-        r"(?i){OTHER_SERVER}|{IF_AVAILABLE}|\bserver's\b|{FORMERLY}",
+        r"(?i){OTHER_SERVER}|{IF_AVAILABLE}|\bserver's\b|{FORMERLY}|{UPSTREAM}",
         OTHER_SERVER,
         IF_AVAILABLE,
-        FORMERLY
+        FORMERLY,
+        UPSTREAM
     );
     let mut found: Vec<_> = called_tool
         .captures_iter(sentence)
@@ -205,6 +215,10 @@ impl Names {
     fn is_stale(&self, spelling: &str, is_called_tool: bool) -> bool {
         let name = spelling.to_lowercase();
         if self.known.contains(name.rsplit("__").next().unwrap_or(&name)) {
+            return false;
+        }
+        // Clients have tools of their own for these.
+        if among(&name, "read_resource list_resources get_prompt list_prompts") {
             return false;
         }
         let has_humps = spelling.contains(char::is_uppercase);

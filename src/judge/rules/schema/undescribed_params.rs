@@ -43,6 +43,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             finding.at(tool.input.pointer(&parameter.pointer)).share(1.0 / total as f64);
             if clarity != Clarity::Guess
                 || explained.contains(parameter.name)
+                || clarity::cites_a_tool(&facts.tools, tool)
                 || clarity::comes_from_a_tool(&facts.tools, tool, parameter)
             {
                 finding.severity(Info).detail("Its name, its schema or the text around it suggests what to send, but nothing states it.");
@@ -66,12 +67,15 @@ fn check(facts: &Facts, out: &mut Findings) {
 /// The names that some tool explains, and that will mean the same in the others. One word, such as
 /// `status`, need not.
 fn explained_names<'a>(facts: &Facts<'a>) -> HashSet<&'a str> {
-    let all = facts.tools.iter().flat_map(|tool| &tool.parameters);
-    let is_explained = |own: &Parameter| {
-        own.get("enum").is_some() || own.meaning().is_some_and(|text| own_words(text, own.name) > 2)
+    let all =
+        facts.tools.iter().flat_map(|tool| tool.parameters.iter().map(move |own| (tool, own)));
+    let is_explained = |tool: &ToolFacts, own: &Parameter| match own.meaning() {
+        _ if own.get("enum").is_some() => true,
+        Some(text) => own_words(text, own.name) > 2,
+        None => clarity::of(tool, own) == Clarity::Stated,
     };
-    let explained = all.filter(|own| words(own.name).len() > 1 && is_explained(own));
-    explained.map(|own| own.name).collect()
+    let explained = all.filter(|(tool, own)| words(own.name).len() > 1 && is_explained(tool, own));
+    explained.map(|(_, own)| own.name).collect()
 }
 
 /// The parameters that nothing explains to a model.
