@@ -276,3 +276,11 @@ fn a_hang_beside_a_missing_backend_gets_only_a_note() {
     let report = Sandbox::new().depot("needs-token hangs", &["--json", "--timeout", "2s"]).json();
     assert_eq!((alarms(&report), findings(&report, "probe-timeout").len()), (vec![], 1));
 }
+
+#[test]
+fn a_ranking_search_and_an_id_in_an_example_are_no_fault() {
+    for (fault, expected) in [("", vec![]), ("ignores-query", vec!["ignored-parameter"])] {
+        let server = ["--json", "--", PYTHON, &script("servers/handbook.py"), fault];
+        assert_eq!(alarms(&Sandbox::new().run(&server).json()), expected);
+    }
+}

@@ -217,7 +217,10 @@ fn by_description(description: &str) -> Option<&str> {
 }
 
 fn by_name(name: &str) -> &'static str {
-    match words(name).last().map_or("", String::as_str) {
+    let mut words = words(name);
+    // `date_from` is a date.
+    words.pop_if(|last| ["from", "to", "start", "end"].contains(&last.as_str()));
+    match words.last().map_or("", String::as_str) {
         "timezone" | "tz" => "UTC",
         "date" => "2024-01-15",
         "language" | "lang" | "locale" => "en",

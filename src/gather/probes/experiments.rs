@@ -12,6 +12,7 @@ use crate::model::answer::{Verdict, signs};
 use crate::model::evidence::{
     Call, Experiment, Flaw, Probes, Purpose, State, Trial, Variation, plain, without,
 };
+use crate::util::text::{among, words};
 
 /// A call that takes this long is slow enough to be cancelled on any machine.
 const SLOW: Duration = Duration::from_millis(500);
@@ -178,6 +179,11 @@ fn listed_id<'a>(
     let call = linked.filter(is_refused).last().unwrap_or(best);
     let link = call.links.iter().find(|link| link.is_sure)?;
     let slot = plan.slots.iter().find(|slot| slot.name == link.parameter)?;
+    // A tool that documents the others shows ids that were never real.
+    if words(&plain(&link.value)).iter().any(|word| among(word, "example sample your placeholder"))
+    {
+        return None;
+    }
     let text = &guess.answer.text;
     let is_about_the_id = (signs::is_not_found(text) || signs::says_invalid(text))
         && !guess.is_unavailable()

@@ -10,7 +10,7 @@ use super::{harvest, safety};
 use crate::model::answer::Records;
 use crate::model::evidence::{Call, Link, Trial, Variation, plain};
 use crate::util::json;
-use crate::util::text::{among, regex};
+use crate::util::text::{among, regex, words};
 
 const LIMITS: &str = "limit maxresults maxitems maxcount maxrecords maxrows maxentries pagesize perpage topk top first count \
     numresults size n k take resultlimit resultsperpage";
@@ -243,14 +243,29 @@ impl Varier<'_, '_> {
         let says_it_filters = slot.is_text() && !is_given && !slot.has_word("sort order fields include exclude format")
             && slot.flat.get("format").is_null()
             && regex!(r"(?i)^\W*(optional\W+)?(filter (\w+ )?(by|on|to)|(keep|return|show|list|include) only|only (return|show|list|include))").is_match(slot.description);
-        let value =
-            by_field.filter(safety::is_harmless).or_else(|| self.bound(slot)).or_else(|| {
-                (slot.is_search() || says_it_filters && !is_about_time(slot))
-                    .then(|| NONSENSE.into())
-            });
+        let searches = slot.is_search() || says_it_filters && !is_about_time(slot);
+        let value = by_field
+            .filter(safety::is_harmless)
+            .or_else(|| self.bound(slot))
+            .or_else(|| searches.then(|| self.other_query(slot)).flatten());
         if let Some(value) = value {
             self.propose(slot, Variation::Filter, value);
         }
+    }
+
+    /// A query that must change the result. A search that ranks gives the same list for any two
+    /// queries that match nothing, so one that matched nothing is followed by one that matches.
+    fn other_query(&self, slot: &Slot) -> Option<Value> {
+        let records = self.records.as_ref()?;
+        if slot.get(&self.base.arguments).is_none_or(|given| records.hold(&plain(given))) {
+            return Some(NONSENSE.into());
+        }
+        let (last, others) = records.items.split_last()?;
+        let others = Value::from(others).to_string().to_lowercase();
+        let fields = json::members(last).filter(|(key, _)| among(key, "name title label"));
+        let text = fields.map(|(_, value)| value).chain([last]).find_map(Value::as_str)?;
+        let own = words(text).into_iter().find(|word| word.len() > 2 && !others.contains(word));
+        own.map(Value::from).filter(safety::is_harmless)
     }
 
     /// A bound on a date or a number that some of the records are outside.

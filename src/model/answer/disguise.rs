@@ -26,7 +26,9 @@ pub fn read(name: &str, arguments: &Value, text: &str, data: Option<&Value>) -> 
         () if is_error => (Verdict::Disguised, 1),
         () if says_absent(arguments, text) => (Verdict::Absent, 1),
         () if is_other_error() => (Verdict::Disguised, 3),
-        () if data.is_none() && asks_for_setup(name, text) => (Verdict::Absent, 3),
+        () if data.map_or_else(|| asks_for_setup(name, text), could_not_check) => {
+            (Verdict::Absent, 3)
+        }
         () => (Verdict::Worked, 1),
     }
 }
@@ -42,20 +44,27 @@ fn is_list_of_an_error(name: &str, body: &Value) -> bool {
         && (json::members(only).count() == 1 || signs::is_exception(message, &Value::Null))
 }
 
+/// Whether a tool that gives verdicts had no backend to ask.
+fn could_not_check(body: &Value) -> bool {
+    body["success"] == false && body["error"].as_str().is_some_and(signs::is_unavailable)
+}
+
 /// Whether a few words say only that credentials or a backend are missing.
 fn asks_for_setup(name: &str, text: &str) -> bool {
     const LACKS: &str = r"\bnot (yet )?(authenticated|authori[sz]ed|logged in|signed in|connected|configured)\b|\bno (\w+ )?(api key|credentials|token) (is |was |were )?(found|set|configured|provided)|[A-Z0-9]_[A-Z0-9_]+`? (environment variable )?(is )?(not set|missing|required)";
     const CANNOT: &str = r"\b(could ?n[o']t|cannot|can't) (connect|reach)\b|\bconnection refused|\bauthentication (is )?required|^\W*(401 )?unauthori[sz]ed|\bplease (log ?in|sign in|authenticate)";
+    let is_network_error = regex!(r"\[Errno (-\d|111)\]|\bE(CONNREFUSED|NOTFOUND|AI_AGAIN)\b");
     // To say so is the job of these.
     const REPORTERS: &str = "status state health healthcheck check whoami ping info config \
         configuration connection auth diagnose doctor test verify validate echo log logs";
     let opening = text.trim().lines().next().unwrap_or_default();
     text.len() < 600
         && !words(name).iter().any(|word| among(word, REPORTERS))
-        && regex!(r"(?i){LACKS}|{CANNOT}", LACKS, CANNOT)
-            .find(opening)
-            // Further on, or after a bullet, it is about one of the things that were asked for.
-            .is_some_and(|found| found.start() < 40 && super::item_of(opening).is_none())
+        && (is_network_error.is_match(opening)
+            || regex!(r"(?i){LACKS}|{CANNOT}", LACKS, CANNOT)
+                .find(opening)
+                // Further on, or after a bullet, it is about one of the things that were asked for.
+                .is_some_and(|found| found.start() < 40 && super::item_of(opening).is_none()))
 }
 
 fn is_error_body(name: &str, body: &Value) -> bool {
@@ -106,7 +115,8 @@ fn is_error_body(name: &str, body: &Value) -> bool {
                 && !among(&words(key).concat(), "requestid traceid correlationid errorid")
         });
     let is_verdict = fields > 1
-        && (!field("valid isvalid healthy passed connected reachable").is_null()
+        && (name == "status"
+            || !field("valid isvalid healthy passed connected reachable").is_null()
             || words(name).iter().any(|word| {
                 among(word, "validate verify check lint health healthcheck diagnose test ping")
             }));
@@ -185,12 +195,15 @@ mod tests {
     fn a_call_for_credentials_is_no_result() {
         for text in [
             "Not authenticated. Call log_in first.",
+            "The shop did not answer in time (<urlopen error [Errno -3] No name server>).",
             "SHOP_TOKEN environment variable is not set",
             "Could not list jobs. Could not connect to the editor.",
         ] {
             assert_eq!(answer("get_job", text).verdict, Verdict::Absent, "{text}");
             assert_eq!(answer("get_status", text).verdict, Verdict::Worked, "{text}");
         }
+        let unchecked = r#"{"success": false, "error": "connect ECONNREFUSED"}"#;
+        assert_eq!(answer("check_invoice", unchecked).verdict, Verdict::Absent);
     }
 
     #[test]

@@ -20,6 +20,9 @@ pub fn is_exception(text: &str, sent: &Value) -> bool {
     const CLASSES: &str =
         r"\b(Reference|Name|UnboundLocal|Attribute|ZeroDivision|Recursion)Error\b|\bTypeError: ";
     let text = head(text);
+    if lacks_credentials(text) {
+        return false;
+    }
     let undefined = regex!(r"(?m)(?:^|name '|: )(\w+)'? is not defined\W*$").captures(text);
     if let Some(groups) = undefined {
         let is_variable = groups[1].contains('_') && !groups[1].contains(char::is_lowercase);
@@ -30,6 +33,13 @@ pub fn is_exception(text: &str, sent: &Value) -> bool {
     }
     regex!(r"{JAVASCRIPT}|{PYTHON}|{OTHERS}|{CLASSES}", JAVASCRIPT, PYTHON, OTHERS, CLASSES).is_match(text)
         && !regex!(r"(?i)TypeError: (fetch failed|failed to (fetch|parse url)|invalid url|terminated|network)").is_match(text)
+}
+
+/// Whether the code tripped over credentials that it was never given.
+fn lacks_credentials(text: &str) -> bool {
+    const NOTHING: &str = r"'NoneType' object has no attribute|of (undefined|null) \(reading";
+    regex!(r"(?i)({NOTHING}) '((access|refresh|auth|api)_?(token|key)|credentials)'", NOTHING)
+        .is_match(text)
 }
 
 /// Whether the whole text is a value that the server forgot to wait for or to write out.
@@ -55,6 +65,7 @@ pub fn is_unavailable(text: &str) -> bool {
     )
     .is_match(head(text))
         || is_rate_limit(text)
+        || lacks_credentials(head(text))
         || languages::is_unavailable(head(text))
 }
 
@@ -114,6 +125,7 @@ mod tests {
             ("Error executing tool a: name 'shelv' is not defined", true),
             ("ReferenceError: rows is not defined\n    at a (b.js:1:1)", true),
             ("'NoneType' object has no attribute 'get'", true),
+            ("'NoneType' object has no attribute 'access_token'", false),
             ("TypeError: fetch failed", false),
             ("ReferenceError: test is not defined", false),
             ("Error: SHOP_TOKEN is not defined", false),

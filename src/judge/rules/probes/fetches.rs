@@ -15,7 +15,7 @@ pub fn report(facts: &Facts, out: &mut Findings, lists: &[List], doing: &str) {
         // Some SDKs hide the cause, which may be an absent backend.
         let rest = fetch.answer.text.replace(&fetch.name, "");
         let is_masked =
-            regex!(r"(?i)^\W*error (reading resource|(rendering|getting) prompt)\W*(uri\W*)?$")
+            regex!(r"(?i)^\W*(internal (server )?error|error (reading resource|(rendering|getting) prompt))\W*(uri\W*)?$")
                 .is_match(&rest);
         let (what, severity) = match facts.outcomes.get(&fetch.label).map(|outcome| outcome.state) {
             Some(State::Crashed) => ("ends the server", Error),
