@@ -10,9 +10,10 @@ PAGES = ["Loading a van", "Sorting parcels", "Night shifts"]
 
 
 def search_pages(query):
+    query = query.lower()
     if "ignores-query" in sys.argv:
         query = ""
-    ranked = sorted(PAGES, key=lambda title: query.lower() not in title.lower())
+    ranked = sorted(PAGES, key=lambda title: query not in title.lower())
     return {"pages": [{"title": title} for title in ranked]}
 
 
