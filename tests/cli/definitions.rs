@@ -258,6 +258,13 @@ fn a_parameter_is_a_guess_only_if_nothing_shows_what_to_send() {
         &[
             with("send_parcel", "to", bare()),
             with("ferry", "start", bare()),
+            taking("verify_otp", "Complete the login.", json!({"code": bare()})),
+            taking("names", "List names, filtered by a substring.", json!({"filter": bare()})),
+            taking(
+                "memo",
+                "Add a memo with fields like: name, day.",
+                json!({"body": {"type": "object"}}),
+            ),
             taking("fold", "Fold the rows (mean or sum).", json!({"type": bare()})),
             taking("redo", "Change a trip, as send_parcel does.", json!({"due": bare()})),
             taking("town", "Find a town.", json!({"state": bare(), "country": bare()})),
@@ -523,4 +530,21 @@ fn a_server_that_describes_no_parameter_gets_no_a_and_a_warning_only_if_many_are
         (score(&report) < 90, alarms(&report).contains(&"many-undescribed-params"))
     });
     assert_eq!(verdicts, [(true, false), (true, true)]);
+}
+
+#[test]
+fn a_secret_that_is_the_data_a_denied_tool_and_a_standard_unit_are_no_fault() {
+    let ttl = json!({"ttl": {"type": "integer", "description": "The new lifetime."}});
+    let pair = json!({"certificate": text("As PEM."), "private_key": text("As PEM.")});
+    let report = audit([
+        with("origin", "mnemonic", text("Short code")),
+        taking("upload_pair", "Upload a certificate for a zone.", pair),
+        taking(
+            "add_area",
+            "Create an area. There is no drop_area tool.",
+            json!({"name": text("Its title.")}),
+        ),
+        taking("edit_record", "Change a DNS record.", ttl),
+    ]);
+    assert_eq!(alarms(&report), Vec::<&str>::new());
 }

@@ -129,6 +129,7 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
         // A numeric `document_type` or `return_code` is an id or a standard's number.
         let is_plain_number = is_number && (all.len() > 1 || among(&name, "position order level"));
         let is_point = name == "position" && parameter.has_type("array");
+        let is_said = name == "filter" && tool.description.contains("filtered by");
         // An optional `account_type` is as often a label of the user's own.
         let is_label = all.len() > 1
             && (name == "type" || parameter.meaning().is_some())
@@ -138,7 +139,7 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
         // Prose has too many ways to give choices for a long text to be sure to lack them.
         let is_settled =
             has_known_values(tool, &all) || offers_choices(tool) || tool.description.len() > LONG;
-        !(is_plain_number || is_point || is_label || is_id || is_settled)
+        !(is_plain_number || is_point || is_label || is_id || is_said || is_settled)
     } else {
         among(&name, TIMES) && !shows_a_date(tool.description)
             || among(&name, AMOUNTS)
@@ -192,7 +193,8 @@ pub fn points_to_a_schema(tool: &ToolFacts) -> bool {
 /// Whether the description shows an object, or sets off as code a word that is no parameter.
 pub fn names_keys(tool: &ToolFacts) -> bool {
     let mut quoted = regex!(r"`(\w+)`").captures_iter(tool.description).take(50);
-    tool.description.contains('{') || quoted.any(|groups| !has_sibling(tool, &groups[1]))
+    regex!(r"(?i)\{|\b(fields|keys|include)( like)?: ").is_match(tool.description)
+        || quoted.any(|groups| !has_sibling(tool, &groups[1]))
 }
 
 /// Whether the description sends the agent to another of the server's tools.
@@ -237,7 +239,7 @@ fn has_known_values(tool: &ToolFacts, name: &[String]) -> bool {
     let runs_code = || {
         words(tool.name)
             .iter()
-            .any(|word| among(word, "run execute exec eval evaluate script lint"))
+            .any(|word| among(word, "run execute exec eval evaluate script lint otp verify"))
     };
     let names_a_standard = || stems(tool.name).iter().any(|word| among(word, STANDARD));
     match name {

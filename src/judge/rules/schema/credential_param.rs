@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: 0.2,
-    traits: &[Owasp(Risk::SecretExposure)],
+    traits: &[Owasp(Risk::SecretExposure), Preview],
     summary: "A tool takes a key or a password as an argument (a warning if it is required)",
     why: "The agent does not have it, so it makes one up or asks the user to paste it. It then \
         stays in the conversation, and in the logs of the client and the model's vendor.",
@@ -75,12 +75,14 @@ fn is_credential(parameter: &Parameter) -> bool {
     let is_a_handle = says(regex!(
         r"(?i)\b(path|name|id|identifier) (to|of)\b|\b(returned|obtained) (by|from) \S+_|\bfrom \W?\w*(log_?in|sign_?in)"
     ));
-    (is_named || is_described) && !is_a_handle
+    // Outside wallets, a mnemonic is a short code.
+    let is_a_code = name == "mnemonic" && !says(regex!(r"(?i)wallet|seed|phrase|words|bip.?39"));
+    (is_named || is_described) && !is_a_handle && !is_a_code
 }
 
 /// Whether the secret is what the tool stores or checks, and not how the server signs in.
 fn is_its_subject(tool: &ToolFacts, parameter: &Parameter) -> bool {
-    const MANAGES: &str = "create add update set change reset register protect unprotect encrypt decrypt hash \
+    const MANAGES: &str = "create add update set setup change reset register protect unprotect encrypt decrypt hash \
         validate check generate store save delete revoke";
     let (name, own) = (words(tool.name), words(parameter.name));
     let is_password = own.last().is_some_and(|last| last.starts_with("pass"));
@@ -91,7 +93,10 @@ fn is_its_subject(tool: &ToolFacts, parameter: &Parameter) -> bool {
     let signs_in = tool.parameters.iter().any(|other| among(other.name, "host hostname"));
     let signs_deliveries =
         parameter.name == "secret" && name.iter().any(|word| word.starts_with("webhook"));
+    let is_uploaded = parameter.name.contains("private")
+        && tool.parameters.iter().any(|other| among(other.name, "certificate cert"));
     signs_deliveries
+        || is_uploaded
         || is_password
             && !signs_in
             && (is_of_a_file || name.iter().any(|word| among(word, MANAGES)))

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: 0.35,
-    traits: &[Guess],
+    traits: &[Guess, Preview],
     summary: "A description offers an argument that the schema lacks",
     why: "The agent sends it, and the call is refused or the argument is dropped in silence. A \
         client that holds the model to the schema cannot send it at all.",

@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: 0.4,
-    traits: &[Guess],
+    traits: &[Guess, Preview],
     summary: "A required object does not say which keys it takes, or an object admits none",
     why: "The agent must invent the keys, and learns the right ones only from errors.",
     fix: "List the keys under `properties`. If they vary, say in the description where they \

@@ -128,7 +128,7 @@ const PUNCTUATION: &str = r"\s*[=:*/(]|\.\w|[_-]| ?(参数|字段|方法|函数|
 const OTHER_SERVER: &str =
     r"\b(if (it is )?(available|enabled|installed)|another|other|external|separate) (mcp|server)";
 const IF_AVAILABLE: &str = r"\bif (it is |it's )?(available|enabled|installed)";
-const FORMERLY: &str = r"\b(formerly|previously|replaces|renamed)\b";
+const FORMERLY: &str = r"\b(formerly|previously|replaces|renamed|there is no)\b";
 const UPSTREAM: &str = r"\b(docs|documentation|upstream|api call|endpoint)\b";
 
 /// The identifiers that a sentence tells the agent to call, and whether it calls each a tool.

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: 0.3,
-    traits: &[Guess],
+    traits: &[Guess, Preview],
     summary: "A date is described without its format, or a length of time without its unit",
     why: "The agent must guess. A wrong format is refused, and a wrong unit is off by a thousand \
         with no error.",
@@ -62,6 +62,7 @@ fn is_given(tool: &ToolFacts, parameter: &Parameter, missing: &str, sign: &Patte
     let is_alike = |other: &&Parameter| needed(other).is_some_and(|(own, _)| own == missing);
     let alike = tool.parameters.iter().take(200).filter(is_alike).chain([parameter]);
     sign.is_match(tool.description)
+        || parameter.name == "ttl" && tool.description.contains("DNS")
         || alike.flat_map(Parameter::prose).any(|text| sign.is_match(text))
         || tool.parameters.iter().any(|other| other.name.to_lowercase().ends_with("unit"))
 }
