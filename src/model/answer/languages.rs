@@ -24,7 +24,7 @@ pub fn opens_with_error(text: &str) -> bool {
     let line = text.trim_start().lines().next().unwrap_or_default();
     opening
         .find(line)
-        .is_some_and(|found| !is_data.find(line).is_some_and(|data| data.start() < found.end()))
+        .is_some_and(|found| is_data.find(line).is_none_or(|data| data.start() >= found.end()))
 }
 
 /// Whether it blames credentials, a setting or the network.
