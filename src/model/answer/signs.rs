@@ -66,6 +66,9 @@ pub fn is_unavailable(text: &str) -> bool {
     .is_match(head(text))
         || is_rate_limit(text)
         || lacks_credentials(head(text))
+        || regex!(r"\b(Network|Connect|Connection)Error\b").is_match(head(text))
+        // State that only a call which writes can set up.
+        || regex!(r"(?i)\bno \w+( \w+)? (loaded|has run|available)\b.{0,60}\bfirst\b").is_match(head(text))
         || languages::is_unavailable(head(text))
 }
 
@@ -141,6 +144,8 @@ mod tests {
         assert!(is_unavailable("connect ECONNREFUSED 127.0.0.1:9"));
         assert!(!is_unavailable("Error executing tool list_connections: no network has that name"));
         assert!(is_unavailable("错误：无法连接到服务") && is_unavailable("Loja não autorizada"));
+        assert!(is_unavailable("RetryError[<Future raised NetworkError>]"));
+        assert!(is_unavailable("No model loaded. Use load_model first."));
         assert!(!is_unavailable("Invalid page token"));
     }
 }
