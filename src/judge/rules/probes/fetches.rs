@@ -4,7 +4,7 @@ use crate::judge::facts::diagnosis::telling_end;
 use crate::judge::facts::reproduce;
 use crate::judge::rules::prelude::*;
 use crate::model::catalog::List;
-use crate::model::evidence::State;
+use crate::model::evidence::{Fetch, State};
 use crate::util::text::regex;
 
 /// Reports each entry of `lists` that failed twice, for no lack of a backend and no guess of ours.
@@ -12,16 +12,13 @@ pub fn report(facts: &Facts, out: &mut Findings, lists: &[List], doing: &str) {
     let fetches =
         || facts.evidence.probes.fetches.iter().filter(|fetch| lists.contains(&fetch.list));
     for fetch in fetches() {
-        // Some SDKs hide the cause, which may be an absent backend.
-        let rest = fetch.answer.text.replace(&fetch.name, "");
-        let is_masked =
-            regex!(r"(?i)^\W*(internal (server )?error|error (reading resource|(rendering|getting) prompt))\W*(uri\W*)?$")
-                .is_match(&rest);
         let (what, severity) = match facts.outcomes.get(&fetch.label).map(|outcome| outcome.state) {
             Some(State::Crashed) => ("ends the server", Error),
             Some(State::Threw) => ("throws an exception", Error),
             Some(State::Hung) => ("gets no reply", Warn),
-            Some(State::Failed) if is_masked => ("fails, and the server does not say why", Info),
+            Some(State::Failed) if is_masked(fetch) => {
+                ("fails, and the server does not say why", Info)
+            }
             Some(State::Failed) => ("fails", Warn),
             _ => continue,
         };
@@ -35,4 +32,10 @@ pub fn report(facts: &Facts, out: &mut Findings, lists: &[List], doing: &str) {
         finding.entry = Some(fetch.label.clone());
         finding.reproduce = vec![reproduce::fetch(&facts.evidence.target, fetch)];
     }
+}
+
+/// Whether the SDK has hidden the cause, which may be an absent backend.
+fn is_masked(fetch: &Fetch) -> bool {
+    regex!(r"(?i)^\W*(internal (server )?error|error (reading resource|(rendering|getting) prompt))\W*(uri\W*)?$")
+        .is_match(&fetch.answer.text.replace(&fetch.name, ""))
 }

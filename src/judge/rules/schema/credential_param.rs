@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    let is_issued = facts.tools.iter().any(issues_one);
+    let is_issued = std::cell::LazyCell::new(|| facts.tools.iter().any(issues_one));
     for tool in facts.tools.iter().filter(|tool| tool.tool.is_shown_to_model()) {
         let mut found: Vec<_> = tool
             .parameters
@@ -41,7 +41,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         let names = crate::util::text::some_of(found.iter().map(|parameter| &parameter.path), 3);
         out.tool(tool, format!("It takes a credential as an argument: {names}"))
             .at(tool.input.pointer(&first.pointer))
-            .severity(if is_required(first) && !is_a_fallback && !(is_issued && is_key) {
+            .severity(if is_required(first) && !is_a_fallback && !(is_key && *is_issued) {
                 Warn
             } else {
                 Info

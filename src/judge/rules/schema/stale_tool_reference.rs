@@ -46,8 +46,9 @@ fn check(facts: &Facts, out: &mut Findings) {
             .collect()
     };
     let instructions = facts.catalog.instructions.as_deref().unwrap_or_default();
-    let may_be_hidden =
-        is_optional(instructions) || facts.tools.iter().any(|tool| gives_tools(tool.name));
+    let may_be_hidden = std::cell::LazyCell::new(|| {
+        is_optional(instructions) || facts.tools.iter().any(|tool| gives_tools(tool.name))
+    });
     let hint = |name: &str| did_you_mean(name, facts.tools.iter().take(500).map(|tool| tool.name));
     for tool in &facts.tools {
         let own = tool.parameters.iter().filter_map(|parameter| {
@@ -68,7 +69,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 )
                 .at(&pointer)
                 .key(&name)
-                .severity(if is_optional(text) || may_be_hidden { Info } else { Warn })
+                .severity(if is_optional(text) || *may_be_hidden { Info } else { Warn })
                 .fix += &hint(&name);
             }
         }
@@ -78,7 +79,7 @@ fn check(facts: &Facts, out: &mut Findings) {
     {
         let finding = out
             .server(format!("The instructions point to {}, which is not a tool here", code(&name)));
-        finding.severity(if may_be_hidden { Info } else { Warn });
+        finding.severity(if *may_be_hidden { Info } else { Warn });
         finding.at("/instructions").key(&name).share(1.0 / facts.tools.len() as f64).fix +=
             &hint(&name);
     }
@@ -93,8 +94,9 @@ fn is_optional(text: &str) -> bool {
 
 /// Whether a tool of this name finds or loads tools that are not listed.
 fn gives_tools(name: &str) -> bool {
-    words(name).iter().any(|word| among(word, "tools toolset toolsets"))
-        || words(name).ends_with(&["tool".into(), "index".into()])
+    let name = words(name);
+    name.iter().any(|word| among(word, "tools toolset toolsets"))
+        || name.ends_with(&["tool".into(), "index".into()])
 }
 
 /// The names of several words that `text` sets off as code or calls, in any case style.

@@ -29,7 +29,7 @@ pub static RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Findings) {
     let total: usize = facts.tools.iter().map(|tool| tool.parameters.len()).sum();
-    let explained = explained_names(facts);
+    let explained = std::cell::LazyCell::new(|| explained_names(facts));
     for tool in &facts.tools {
         for (parameter, clarity) in unstated(tool) {
             let name = code(&parameter.path);
