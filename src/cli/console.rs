@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -94,6 +94,11 @@ pub struct Spinner {
 
 impl Spinner {
     pub fn start(secrets: Secrets) -> Self {
+        Self::hiding(|| secrets)
+    }
+
+    /// Asks for the secrets at the first step.
+    pub fn hiding(secrets: impl FnOnce() -> Secrets + Send + 'static) -> Self {
         if IS_HUSHED.load(Ordering::Relaxed) {
             return Self { bar: ProgressBar::hidden(), progress: Arc::new(|_| {}), logger: None };
         }
@@ -102,7 +107,7 @@ impl Spinner {
                 .unwrap_or_else(|_| ProgressStyle::default_spinner()),
         );
         let step = Arc::new(Mutex::new(None::<String>));
-        let (shown, latest) = (bar.clone(), step.clone());
+        let (shown, latest, secrets) = (bar.clone(), step.clone(), LazyLock::new(secrets));
         let progress: Progress = Arc::new(move |step| {
             let message = printable(&clip(&secrets.redact(&step.to_string()), 120));
             shown.set_message(message.clone());

@@ -9,7 +9,7 @@ use url::Url;
 use super::server::Server;
 use super::session::listing;
 use super::transport::discovery::{self, Discovery};
-use super::{Options, Progress, Step, manners, older_era, origin, probes};
+use super::{Options, Progress, Step, Subject, manners, older_era, origin, probes};
 use crate::model::catalog::{List, Tool};
 use crate::model::evidence::{Call, Evidence, Failure, Relisting, Transport};
 use crate::model::revision::MODERN;
@@ -18,11 +18,17 @@ use crate::util::secrets::is_secret_name;
 pub async fn examine(
     server: &mut Server,
     evidence: &mut Evidence,
-    options: &Options,
+    subject: &Subject,
     progress: &Progress,
 ) {
-    progress(Step::Starting);
-    let (session, greeting) = match server.connector.connect().await {
+    let options = &subject.options;
+    // The server is started first, so that it does not wait for the search for secrets.
+    let meanwhile = async {
+        subject.introduce(evidence);
+        progress(Step::Starting);
+    };
+    let (opened, ()) = tokio::join!(biased; server.connector.connect(), meanwhile);
+    let (session, greeting) = match opened {
         Ok(opened) => opened,
         Err(failure) => return note_failure(server, failure, evidence, options).await,
     };

@@ -103,6 +103,12 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// Notes its secrets, and its name without them.
+    fn introduce(&self, evidence: &mut Evidence) {
+        evidence.secrets = self.options.secrets(&self.target);
+        evidence.target = self.target.label(&self.typed, &evidence.secrets);
+    }
+
     /// Where the server is; `None` for a saved listing.
     fn address(&self) -> Result<Option<Address>> {
         let options = &self.options;
@@ -126,7 +132,7 @@ impl Subject {
 }
 
 pub async fn gather(subject: &Subject, progress: &Progress) -> Result<Evidence> {
-    let Subject { target, typed, options } = subject;
+    let Subject { target, options, .. } = subject;
     let mut evidence = match target {
         Target::Saved(path) => crate::model::snapshot::read(path)?,
         _ => Evidence::default(),
@@ -139,12 +145,12 @@ pub async fn gather(subject: &Subject, progress: &Progress) -> Result<Evidence> 
         evidence.live.given_folders = folders.filter(|path| path.is_dir()).collect();
         evidence.live.cwd.clone_from(cwd);
     }
-    evidence.secrets = options.secrets(target);
-    evidence.target = target.label(typed, &evidence.secrets);
     if let Some(address) = address {
         let mut server = Server::new(options.connector(address));
         let stopped = tokio::select! {
-            () = examine::examine(&mut server, &mut evidence, options, progress) => None,
+            // `examine` introduces the subject, even to a run that is stopped at once.
+            biased;
+            () = examine::examine(&mut server, &mut evidence, subject, progress) => None,
             stopped = options.stop.wait() => Some(stopped),
         };
         if let Some(stopped) = stopped {
@@ -158,6 +164,8 @@ pub async fn gather(subject: &Subject, progress: &Progress) -> Result<Evidence> 
         if let (Target::Url(url), None, None) = (target, &evidence.live.connect_failure, stopped) {
             evidence.live.admits_other_sites = origin::admits_other_sites(url, options).await;
         }
+    } else {
+        subject.introduce(&mut evidence);
     }
     for tool in &evidence.catalog.tools {
         evidence.secrets.add_defaults(tool.input_schema());

@@ -1,5 +1,8 @@
 //! What a tool's name and description say that it does.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use crate::model::catalog::Tool;
 use crate::util::text::{Pattern, among, regex, sentences, words};
 
@@ -35,14 +38,13 @@ pub struct Claim {
 
 impl Claim {
     fn of(word: &str) -> Option<Self> {
-        [(READS, Effect::Reads), (WRITES, Effect::Writes), (DESTROYS, Effect::Destroys)]
-            .into_iter()
-            .find_map(|(verbs, effect)| {
-                Some(Self {
-                    verb: verbs.split_ascii_whitespace().find(|verb| *verb == word)?,
-                    effect,
-                })
-            })
+        static EFFECTS: LazyLock<HashMap<&str, Effect>> = LazyLock::new(|| {
+            [(READS, Effect::Reads), (WRITES, Effect::Writes), (DESTROYS, Effect::Destroys)]
+                .into_iter()
+                .flat_map(|(verbs, effect)| verbs.split_whitespace().map(move |own| (own, effect)))
+                .collect()
+        });
+        EFFECTS.get_key_value(word).map(|(verb, effect)| Self { verb, effect: *effect })
     }
 
     /// Also reads "deletes", "pushes", "modifies" and "deleting".

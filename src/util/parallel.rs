@@ -31,8 +31,9 @@ pub fn both<A: Send, B: Send>(
     rayon::join(first, second)
 }
 
-/// Starts work that nothing waits for.
+/// Starts work that nothing waits for. It gets one thread, which leaves the other cores to a server.
 pub fn meanwhile(work: fn()) {
-    start_pool();
-    rayon::spawn(work);
+    if let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(1).build() {
+        pool.spawn(work);
+    }
 }

@@ -71,9 +71,6 @@ async fn audit(
     let mut stage = settings::stage(args, &config)?;
     stage.subject.options.stop.interrupt =
         last.is_none().then(|| crate::cli::signals::INTERRUPT.clone());
-    if first.is_none() && !matches!(stage.subject.target, Target::Saved(_)) {
-        crate::pipeline::warm_up();
-    }
     let is_url = matches!(stage.subject.target, Target::Url(_));
     if base.as_ref().is_some_and(|base| base.is_run(args, &config))
         && is_url
@@ -86,7 +83,13 @@ async fn audit(
     let mut conclusion = prepare(Some(&stage.subject.target))?;
     let tree =
         args.scan.then(|| super::scan::tree(args.report.source.as_ref(), &config)).transpose()?;
-    let mut evidence = examine_stage(&stage, Some(&args.auth)).await?;
+    let warm_up = async {
+        if first.is_none() && !matches!(stage.subject.target, Target::Saved(_)) {
+            crate::pipeline::warm_up();
+        }
+    };
+    let (evidence, ()) = tokio::join!(biased; examine_stage(&stage, Some(&args.auth)), warm_up);
+    let mut evidence = evidence?;
     if let Some(tree) = tree.filter(|_| evidence.has_listing()) {
         crate::gather::source::scan::add_to(&mut evidence, &tree);
     }
@@ -185,6 +188,7 @@ pub async fn diff(mut args: DiffArgs) -> Result<Exit> {
 }
 
 pub async fn examine(subject: &Subject) -> Result<Evidence> {
-    let spinner = console::Spinner::start(subject.options.secrets(&subject.target));
+    let Subject { target, options, .. } = subject.clone();
+    let spinner = console::Spinner::hiding(move || options.secrets(&target));
     gather::gather(subject, &spinner.progress).await
 }

@@ -106,7 +106,7 @@ pub fn words(text: &str) -> Vec<String> {
 
 /// Whether `word` is one of the space-separated words of `list`.
 pub fn among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
+    list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
 /// The offsets at which `word` stands in `text` and is not part of a longer identifier.
