@@ -23,21 +23,24 @@ def interleave(groups: list[list[T]]) -> list[T]:
     return [item for row in zip_longest(*groups) for item in row if item is not None]
 
 
-def sample(
-    binary: Path, listings: Path, seed: int, size: int, without: list[str]
-) -> None:
+def sample(args: argparse.Namespace) -> None:
     found: dict[str, dict[str, list[Json]]] = defaultdict(lambda: defaultdict(list))
-    for path in sorted(listings.glob("*.json")):
-        run = subprocess.run([binary, path, "--json"], capture_output=True, check=False)
+    for path in sorted(args.listings.glob("*.json")):
+        command = [args.binary, path, "--json"]
+        run = subprocess.run(command, capture_output=True, check=False)
         for finding in json.loads(run.stdout)["findings"]:
-            if finding["severity"] != "info" and finding["id"] not in without:
+            if (
+                finding["severity"] != "info"
+                and finding["id"] not in args.without
+                and finding.get("preview", False) == args.preview
+            ):
                 found[finding["id"]][path.stem].append({"server": path.stem, **finding})
-    draw = random.Random(seed)
+    draw = random.Random(args.seed)
     by_rule = [
         interleave([draw.sample(own, len(own)) for own in servers.values()])
         for _, servers in sorted(found.items())
     ]
-    for finding in interleave(by_rule)[:size]:
+    for finding in interleave(by_rule)[: args.size]:
         print(json.dumps(finding, ensure_ascii=False))
 
 
@@ -67,10 +70,15 @@ def main() -> None:
         metavar="RULE",
         help="leave out this rule's findings; repeatable",
     )
+    draw.add_argument(
+        "--preview",
+        action="store_true",
+        help="draw from the rules in preview, and not from those that count",
+    )
     commands.add_parser("tally").add_argument("labels", type=Path)
     args = parser.parse_args()
     if args.command == "sample":
-        sample(args.binary, args.listings, args.seed, args.size, args.without)
+        sample(args)
     else:
         tally(args.labels)
 

@@ -29,6 +29,7 @@ const SCHEMA_SLOTS: [&str; 15] = [
     "unevaluatedItems",
     "unevaluatedProperties",
 ];
+const CONDITIONS: [&str; 6] = ["if", "then", "else", "not", "dependentSchemas", "contains"];
 /// The longest chain of references and combinators that is followed.
 const CHAIN: usize = 64;
 
@@ -38,6 +39,8 @@ pub struct Node<'a> {
     pub value: &'a Value,
     /// The keyword under which it stands; empty for the root.
     pub keyword: &'static str,
+    /// It is part of a condition or a negation, and so describes no value of its own.
+    pub is_conditional: bool,
 }
 
 impl Node<'_> {
@@ -65,7 +68,10 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     pub fn new(root: &'a Value) -> Self {
         let mut nodes = Vec::new();
-        collect(Node { pointer: String::new(), value: root, keyword: "" }, &mut nodes);
+        collect(
+            Node { pointer: String::new(), value: root, keyword: "", is_conditional: false },
+            &mut nodes,
+        );
         let mut named = HashMap::new();
         for (index, node) in nodes.iter().enumerate().filter(|(_, node)| node.value.is_object()) {
             for (key, name) in
@@ -203,33 +209,25 @@ impl<'a> Document<'a> {
 }
 
 fn collect<'a>(node: Node<'a>, nodes: &mut Vec<Node<'a>>) {
-    let (value, pointer) = (node.value, node.pointer.clone());
+    let (value, pointer, is_conditional) = (node.value, node.pointer.clone(), node.is_conditional);
     nodes.push(node);
+    let mut visit = |pointer, value, keyword| {
+        let is_conditional = is_conditional || CONDITIONS.contains(&keyword);
+        collect(Node { pointer, value, keyword, is_conditional }, nodes);
+    };
     for (key, member) in json::members(value) {
         if let Some(&keyword) = SCHEMA_MAPS.iter().find(|keyword| *keyword == key) {
             for (name, value) in json::members(member) {
-                collect(
-                    Node {
-                        pointer: json::child(&format!("{pointer}/{key}"), name),
-                        value,
-                        keyword,
-                    },
-                    nodes,
-                );
+                visit(json::child(&format!("{pointer}/{key}"), name), value, keyword);
             }
         } else if let Some(&keyword) = SCHEMA_SLOTS.iter().find(|keyword| *keyword == key) {
             match member {
                 Value::Array(branches) => {
                     for (index, value) in branches.iter().enumerate() {
-                        collect(
-                            Node { pointer: format!("{pointer}/{key}/{index}"), value, keyword },
-                            nodes,
-                        );
+                        visit(format!("{pointer}/{key}/{index}"), value, keyword);
                     }
                 }
-                value => {
-                    collect(Node { pointer: format!("{pointer}/{key}"), value, keyword }, nodes)
-                }
+                value => visit(format!("{pointer}/{key}"), value, keyword),
             }
         }
     }

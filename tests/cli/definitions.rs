@@ -178,11 +178,11 @@ fn a_date_needs_its_format_and_a_timeout_its_unit() {
             with("van", "due_date", text("When it must arrive.")),
             with("dock", "timeout", number("How long to wait.")),
         ],
-        &[
-            with("crate", "due_date", text("As YYYY-MM-DD.")),
-            with("route", "timeout", number("等待的秒数")),
-        ],
+        &[with("route", "timeout", number("等待的秒数"))],
     );
+    let days = [("van", "When it must arrive."), ("crate", "As YYYY-MM-DD.")];
+    let days = days.map(|(name, said)| with(name, "due_date", text(said)));
+    tells_apart("unstated-format", "warn", &[], &days);
 }
 
 #[test]
@@ -297,7 +297,7 @@ fn a_parameter_is_a_guess_only_if_nothing_shows_what_to_send() {
                 json!({"check_method": bare(), "check_path": bare()}),
             ),
             with("route", "speed", json!({"type": "number", "minimum": 0, "maximum": 1})),
-            taking("gate", "查询闸门，since为起始日期，如2026-01-01", json!({"since": bare()})),
+            taking("gate", "查询闸门，until为结束日期", json!({"until": bare()})),
         ],
     );
 }
@@ -545,6 +545,94 @@ fn a_secret_that_is_the_data_a_denied_tool_and_a_standard_unit_are_no_fault() {
             json!({"name": text("Its title.")}),
         ),
         taking("edit_record", "Change a DNS record.", ttl),
+    ]);
+    assert_eq!(alarms(&report), Vec::<&str>::new());
+}
+
+#[test]
+fn what_one_tool_explains_the_others_need_not_repeat() {
+    let bare = || json!({"type": "string"});
+    let keys = json!({"type": "object", "properties": {"plate": text("As in AB-123.")}});
+    let explainers = [
+        with("create_van", "van_data", keys),
+        with("create_trip", "status", json!({"type": "string", "enum": ["open", "done"]})),
+        with("create_shift", "start_date", text("As YYYY-MM-DD.")),
+        taking("help", "Explain the depot. A dock_mode is one of in and out.", json!({})),
+    ];
+    let users = [
+        with("update_van", "van_data", json!({"type": "object"})),
+        with("update_trip", "status", bare()),
+        with("update_shift", "end_date", bare()),
+        with("update_bay", "dock_mode", bare()),
+    ];
+    tells_apart("undescribed-params", "warn", &users, &[]);
+    let unrelated = with("update_gate", "status", bare());
+    tells_apart("undescribed-params", "warn", &[unrelated], &[explainers, users].concat());
+}
+
+#[test]
+fn a_cursor_a_price_a_retired_tool_and_a_tool_s_own_command_are_no_fault() {
+    let bare = || json!({"type": "string"});
+    let retired =
+        |name| taking(name, "DEPRECATED: the carrier ended this.", json!({"filter": bare()}));
+    let commands = "Drive the crane.\n- 'get_load': Weigh it\nUse 'get_load' before a lift.";
+    let report = audit([
+        taking("list_vans", "List vans.", json!({"first": {"type": "integer"}, "after": bare()})),
+        with("fare", "amount", bare()),
+        retired("get_rates"),
+        retired("get_rates_summary"),
+        taking("drive_crane", commands, json!({"command": text("One of the commands above.")})),
+        taking("create_trip_plan", "Create a new trip plan", json!({"title": bare()})),
+        taking("create_trip_from_plan", "Create a new trip from a plan", json!({"id": bare()})),
+    ]);
+    assert_eq!(alarms(&report), Vec::<&str>::new());
+}
+
+#[test]
+fn what_codex_drops_is_no_loss_if_it_is_a_condition_or_said_twice() {
+    let holding = |name, inner: Value| with(name, "load", inner);
+    tells_apart(
+        "boolean-schema",
+        "warn",
+        &[holding("van", json!({"type": "object", "properties": {"size": true}}))],
+        &[
+            holding("bay", json!({"type": "object", "properties": {"size": false}})),
+            holding("dock", json!({"type": "object", "then": {"properties": {"size": true}}})),
+        ],
+    );
+    let texts: Vec<_> = (0..6).map(|n| format!("Knob {n} turns the crane. ").repeat(40)).collect();
+    let knobs: Value = (0..6).map(|n| (format!("knob{n}"), text(&texts[n]))).collect();
+    tells_apart(
+        "schema-too-large",
+        "warn",
+        &[taking("lift", "Lift a crate.", knobs.clone())],
+        &[taking("lower", &texts.concat(), knobs)],
+    );
+}
+
+#[test]
+fn words_about_something_else_are_not_taken_for_a_fault() {
+    let id = || text("As on its label, such as V-12.");
+    let action = text("What to do; \"status\" takes an `id` (omit for all jobs).");
+    let sync = |name, text: &str| {
+        let note = "It answers at once, and works only on what the planner made, in any version.";
+        taking(name, &format!("{text} {note}"), json!({"id": id()}))
+    };
+    let mut jobs = with("jobs", "action", action);
+    jobs["inputSchema"]["properties"]["id"] = id();
+    let report = audit([
+        jobs,
+        sync("sync_map_with_route", "Sync a map linked to a route."),
+        sync("sync_route_with_map", "Sync a route generated from a map."),
+        taking("terminate_app", "Stop an app on the scanner.", json!({"id": id()})),
+        taking("list-vans", "List the vans. Pass one to `getVan` for more.", json!({})),
+        taking("get-van", "Return a van.", json!({"id": id()})),
+        with("relay", "args", json!({"description": "An object. A JSON string is also accepted."})),
+        taking(
+            "add_step",
+            "Add a step. When adding agent or llm_call nodes, you MUST set their owner.",
+            json!({"id": id()}),
+        ),
     ]);
     assert_eq!(alarms(&report), Vec::<&str>::new());
 }

@@ -13,6 +13,8 @@ use crate::util::text::{among, clip, find_word, regex, words};
 /// The bytes of a description from which it is taken to explain its tool's choices and objects.
 pub const LONG: usize = 250;
 
+const CHOICES: &str = "type kind mode format sort order status state level method strategy unit scope priority filter";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Clarity {
     Stated,
@@ -108,43 +110,50 @@ pub fn shows_values(parameter: &Parameter) -> bool {
         })
 }
 
+/// Whether a parameter of this name takes one of a few words that the server has chosen.
+pub fn is_a_choice(name: &str) -> bool {
+    among(&head_of(name), CHOICES)
+}
+
+/// The last word of a name, in the singular.
+fn head_of(name: &str) -> String {
+    singular(&words(name).pop().unwrap_or_default())
+}
+
 /// Whether the name is of a kind that has many spellings.
 fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
     const TIMES: &str =
         "date time datetime timestamp since until before after when period due deadline";
     const ENDS: &str = "start end from to";
     const AMOUNTS: &str = "delay timeout duration interval ttl wait distance radius speed";
-    const CHOICES: &str = "type kind mode format sort order status state level position method \
-        strategy unit scope priority filter code";
     // An agent can do without these, unless they are required.
     const EXTRAS: &str = "option param config setting payload";
     let all = words(parameter.name);
-    let name = all.last().map(|word| if word == "status" { word.clone() } else { singular(word) });
-    let name = name.unwrap_or_default();
+    let name = head_of(parameter.name);
     let is_number = parameter.has_type("number") || parameter.has_type("integer");
     let is_open = if among(&name, ENDS) {
         // Those of a message, a route or a move are plain, and so is a number.
         !is_number && all.len() == 1 && !verbs::is_change(tool.name) && is_about_time(tool)
     } else if among(&name, CHOICES) {
-        // A numeric `document_type` or `return_code` is an id or a standard's number.
-        let is_plain_number = is_number && (all.len() > 1 || among(&name, "position order level"));
-        let is_point = name == "position" && parameter.has_type("array");
+        // A numeric `document_type` is an id or a standard's number.
+        let is_plain_number = is_number && (all.len() > 1 || among(&name, "order level"));
         let is_said = name == "filter" && tool.description.contains("filtered by");
         // An optional `account_type` is as often a label of the user's own.
         let is_label = all.len() > 1
             && (name == "type" || parameter.meaning().is_some())
             && !tool.tool.requires(parameter.name);
-        // A `plan_code` is a plan's id, and an optional `code` an id or a piece of source.
-        let is_id = name == "code" && (all.len() > 1 || !tool.tool.requires(parameter.name));
         // Prose has too many ways to give choices for a long text to be sure to lack them.
         let is_settled =
             has_known_values(tool, &all) || offers_choices(tool) || tool.description.len() > LONG;
-        !(is_plain_number || is_point || is_label || is_id || is_said || is_settled)
+        !(is_plain_number || is_label || is_said || is_settled)
     } else {
-        among(&name, TIMES) && !shows_a_date(tool.description)
+        // Beside a page's size, these hold a cursor.
+        let is_cursor = among(parameter.name, "after before") && has_sibling(tool, "first last");
+        among(&name, TIMES) && !is_cursor && !shows_a_date(tool.description)
             || among(&name, AMOUNTS)
-            // Digits in a string are in some smallest unit, or not.
-            || name == "amount" && parameter.has_type("string")
+            || parameter.name == "code" && tool.tool.requires("code") && looks_up_by_own_code(tool)
+            // On a blockchain, digits in a string are in some smallest unit, or not.
+            || name == "amount" && parameter.has_type("string") && is_about_coins(tool)
             || tool.tool.requires(parameter.name)
                 && (among(&name, EXTRAS) || parameter.has_type("object") && !is_free_form(parameter))
     };
@@ -158,7 +167,7 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
 pub fn is_free_form(parameter: &Parameter) -> bool {
     const NAMES: &str = "headers env environment metadata variables labels tags fields properties \
         attributes document documents record records row rows value values json schema filter \
-        query update item items content result results";
+        query update updates changes patch item items content result results";
     let is_map = parameter.get("additionalProperties").is_some_and(|own| own.get("type").is_some());
     let is_query = parameter.prose().any(|text| text.trim_end_matches('.').ends_with(" query"));
     is_map || is_query || words(parameter.name).last().is_some_and(|last| among(last, NAMES))
@@ -180,7 +189,20 @@ fn is_about_time(tool: &ToolFacts) -> bool {
     said.iter().any(|word| among(word, SIGNS)) && !has_sibling(tool, "subject cc")
 }
 
-fn shows_a_date(text: &str) -> bool {
+/// Whether `code` is a record's, and so neither a program's source nor a standard's.
+fn looks_up_by_own_code(tool: &ToolFacts) -> bool {
+    const STANDARD: &str = "http country currency language zip postal error coupon";
+    let name = stems(tool.name);
+    name.iter().any(|word| word == "get") && !name.iter().any(|word| among(word, STANDARD))
+}
+
+fn is_about_coins(tool: &ToolFacts) -> bool {
+    let names = tool.parameters.iter().take(50).map(|own| own.name).collect::<Vec<_>>().join(" ");
+    let said = stems(&format!("{} {names} {}", tool.name, clip(tool.description, 300)));
+    said.iter().any(|word| among(word, "token coin chain wallet swap stake mint"))
+}
+
+pub fn shows_a_date(text: &str) -> bool {
     regex!(r"(?i)\b(\d{4}[-./]\d\d[-./]\d\d|yyyy|y\W{1,2}m\W{1,2}d|iso[- ]?(8601|date)|rfc ?3339|epoch|unix time)")
         .is_match(text)
 }
@@ -197,36 +219,9 @@ pub fn names_keys(tool: &ToolFacts) -> bool {
         || quoted.any(|groups| !has_sibling(tool, &groups[1]))
 }
 
-/// Whether the description sends the agent to another of the server's tools.
-pub fn cites_a_tool(tools: &[ToolFacts], tool: &ToolFacts) -> bool {
-    let mut names = regex!(r"[A-Za-z]\w*[_-][\w-]+").find_iter(tool.description).take(50);
-    names.any(|name| {
-        name.as_str() != tool.name
-            && tools.binary_search_by(|own| own.name.cmp(name.as_str())).is_ok()
-    })
-}
-
-/// Whether another tool is named for the object, and so gives it: `rank_offers` for `ranking`.
-pub fn comes_from_a_tool(tools: &[ToolFacts], tool: &ToolFacts, parameter: &Parameter) -> bool {
-    let Some(name) = words(parameter.name).pop().filter(|_| parameter.has_type("object")) else {
-        return false;
-    };
-    let is_akin = |word: &String| {
-        let common = word.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
-        common >= 6 || common >= 4 && common == word.len().min(name.len())
-    };
-    let gives = |other: &&ToolFacts| {
-        verbs::of_name(other.name)
-            .is_none_or(|claim| !among(claim.verb, "delete remove update set"))
-    };
-    let others = tools.iter().take(500).filter(|other| other.name != tool.name);
-    others.filter(gives).any(|other| words(other.name).iter().any(is_akin))
-}
-
 /// Whether a standard, or the tool's purpose, settles the values.
 fn has_known_values(tool: &ToolFacts, name: &[String]) -> bool {
-    const STANDARD: &str = "mime content media http country currency language lang zip postal source \
-        verification auth promo coupon discount";
+    const STANDARD: &str = "mime content media http source verification auth discount";
     // As `method` beside `url`, or `check_method` beside `check_path`.
     let has_url = |prefix: &[String]| {
         tool.parameters.iter().any(|other| {
@@ -236,12 +231,6 @@ fn has_known_values(tool: &ToolFacts, name: &[String]) -> bool {
                 .is_some_and(|(last, own)| own == prefix && among(last, "url endpoint path"))
         })
     };
-    let runs_code = || {
-        words(tool.name)
-            .iter()
-            .any(|word| among(word, "run execute exec eval evaluate script lint otp verify"))
-    };
-    let names_a_standard = || stems(tool.name).iter().any(|word| among(word, STANDARD));
     match name {
         [prefix @ .., last] if last == "method" && has_url(prefix) => true,
         // A method of a program is named by the user, and Kubernetes has its own kinds.
@@ -254,9 +243,8 @@ fn has_known_values(tool: &ToolFacts, name: &[String]) -> bool {
             has_sibling(tool, "city country zip zipcode zip_code postal_code")
         }
         [only] if only == "order" => has_sibling(tool, "where select"),
-        [only] => only == "code" && (runs_code() || names_a_standard()),
         [.., kind, _] => among(kind, STANDARD),
-        [] => false,
+        _ => false,
     }
 }
 

@@ -5,6 +5,7 @@ pub mod clarity;
 pub mod diagnosis;
 pub mod docstring;
 pub mod filler;
+pub mod glossary;
 pub mod parameters;
 pub mod ranking;
 pub mod reproduce;
@@ -66,6 +67,14 @@ impl<'a> ToolFacts<'a> {
             output: tool.output_schema().map(|schema| SchemaFacts::new("outputSchema", schema)),
             input,
         }
+    }
+
+    /// Whether its description opens by saying that it is no longer to be used.
+    pub fn is_retired(&self) -> bool {
+        crate::util::text::regex!(
+            r"(?i)^\W{0,8}(deprecated|decommissioned|discontinued|retired|obsolete)\W*[:\].—–)-]"
+        )
+        .is_match(self.description)
     }
 
     /// The tokens that the tool would lose to `edit`, found by counting again.

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::ToolFacts;
-use crate::util::text::{among, clip, is_unspaced, regex, words};
+use crate::util::text::{among, clip, is_unspaced, regex, sentences, words};
 
 /// The weighted share of trigrams above which two descriptions say the same.
 const ALIKE: f64 = 0.72;
@@ -148,7 +148,8 @@ impl Profile {
             // celsius_to_kelvin and kelvin_to_celsius have the same words in another order.
             let [a, b] =
                 [self, other].map(|profile| profile.spelling.iter().collect::<BTreeSet<_>>());
-            return a == b && own == theirs;
+            let has_direction = a.iter().any(|word| among(word, "to from with into"));
+            return a == b && (own == theirs || has_direction);
         }
         // A suffix that neither description explains, on a description that adds nothing.
         let (shorter, longer) =
@@ -235,12 +236,36 @@ pub fn overlaps(tools: &[ToolFacts]) -> Vec<Overlap> {
             let is_template = || copies[&profile.stems[..]] > 2;
             let is_documented =
                 (profile.is_alias || other.is_alias) && profile.stems != other.stems;
-            if likeness >= ALIKE && !is_documented && !profile.is_sibling_of(other, is_template()) {
+            if likeness >= ALIKE
+                && !is_documented
+                && !profile.is_sibling_of(other, is_template())
+                && !are_told_apart(&tools[earlier], &tools[later])
+            {
                 overlaps.push(Overlap { earlier, later });
             }
         }
     }
     overlaps
+}
+
+/// Whether the agent has no choice to make, or words that the stems leave out make it.
+fn are_told_apart(a: &ToolFacts, b: &ToolFacts) -> bool {
+    let has_own_preposition = |one: &ToolFacts, other: &ToolFacts| {
+        let [name, said, its_name, it_said] =
+            [one.name, one.description, other.name, other.description].map(words);
+        let mut own = name.iter().filter(|word| among(word, "from to by for with in on"));
+        own.any(|word| said.contains(word) && !its_name.contains(word) && !it_said.contains(word))
+    };
+    // What they share is then a note that stands on both.
+    let opens_on_its_own = |one: &ToolFacts, other: &ToolFacts| {
+        let opening = stems(sentences(one.description).next().unwrap_or_default());
+        let said = stems(&clip(other.description, 4_000));
+        opening.iter().filter(|word| !said.contains(word)).count() >= 2
+    };
+    a.is_retired() && b.is_retired()
+        || opens_on_its_own(a, b) && opens_on_its_own(b, a)
+        || has_own_preposition(a, b)
+        || has_own_preposition(b, a)
 }
 
 fn dice(a: (&[u64], &[f64]), b: (&[u64], &[f64])) -> f64 {

@@ -104,7 +104,11 @@ fn tools_in<'a>(pattern: &Pattern, sentence: &'a str) -> Vec<&'a str> {
                 &sentence
                     [sentence.floor_char_boundary(name.start().saturating_sub(24))..name.start()],
             );
-        let is_other_thing = regex!(r#"(?i)^[`'"]?( (param|arg|field|option|flag|mode|value|propert|format|syntax)|\s*[=:/]|\.\w)"#).is_match(after);
+        const SETTINGS: &str = "param|arg|field|option|flag|mode|value|propert|format|syntax";
+        const DATA: &str = r"(node|column|table|record|row|type|variable|attribute|event)s?\b";
+        let is_other_thing =
+            regex!(r#"(?i)^[`'"]?( ({SETTINGS}|{DATA})|\s*[=:/]|\.\w)"#, SETTINGS, DATA)
+                .is_match(after);
         (is_compound || is_called_tool || is_object_of_call) && !is_other_thing
     };
     pattern

@@ -26,6 +26,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             for node in seen
                 .used_nodes()
                 .filter(|node| node.keyword == "properties" && node.value.is_boolean())
+                // Codex drops a condition whole, and the others look only at the top level.
+                .filter(|node| !node.is_conditional)
             {
                 let fault = match (seen.field, node.pointer.matches('/').count()) {
                     ("inputSchema", 2) => "boolean-parameter",
@@ -33,12 +35,17 @@ fn check(facts: &Facts, out: &mut Findings) {
                     (_, 2) => "boolean-output",
                     _ => continue,
                 };
-                out.unportable(
-                    tool,
-                    fault,
-                    format!("{} has the schema `{}`", seen.place(&node.pointer), node.value),
-                )
-                .at(seen.pointer(&node.pointer));
+                let finding = out
+                    .unportable(
+                        tool,
+                        fault,
+                        format!("{} has the schema `{}`", seen.place(&node.pointer), node.value),
+                    )
+                    .at(seen.pointer(&node.pointer));
+                // It only forbids a key, which nothing leads the agent to send.
+                if fault == "boolean-inside" && *node.value == false {
+                    finding.severity(Info);
+                }
             }
         }
     }

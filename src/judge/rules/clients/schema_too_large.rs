@@ -26,18 +26,31 @@ fn check(facts: &Facts, out: &mut Findings) {
         let bytes = as_codex_keeps(tool).to_string().len();
         let impacts = crate::model::compat::impacts("schema-bytes", bytes);
         if !impacts.is_empty() {
-            out.tool(
-                tool,
-                format!(
-                    "`inputSchema` has {} bytes in the keywords that Codex keeps",
-                    thousands(bytes)
-                ),
-            )
-            .at("/inputSchema")
-            .impacts(impacts)
-            .as_bad_as_impacts();
+            let finding = out
+                .tool(
+                    tool,
+                    format!(
+                        "`inputSchema` has {} bytes in the keywords that Codex keeps",
+                        thousands(bytes)
+                    ),
+                )
+                .at("/inputSchema")
+                .impacts(impacts)
+                .as_bad_as_impacts();
+            if repeats_parameters(tool) {
+                finding.severity(Info).detail("Codex drops every parameter's description, but the tool's own repeats most of them.");
+            }
         }
     }
+}
+
+/// Whether the tool's description holds what is said of four in five of its own parameters.
+fn repeats_parameters(tool: &crate::judge::facts::ToolFacts) -> bool {
+    let own = tool.parameters.iter().filter(|parameter| parameter.parent.is_none()).take(200);
+    let texts: Vec<_> = own.filter_map(|parameter| parameter.description).collect();
+    let repeated = texts.iter().filter(|text| tool.description.contains(**text)).count();
+    // A wrapper's one parameter says nothing of those inside it.
+    texts.len() > 2 && 5 * repeated >= 4 * texts.len()
 }
 
 /// The schema without the keywords and the unused definitions that Codex drops before it measures.

@@ -49,7 +49,11 @@ fn check(facts: &Facts, out: &mut Findings) {
                     && crate::util::text::has_word(tool.description, parameter.name)
                 {
                     finding.severity(Info).impacts(Vec::new());
-                } else if is_free_form(parameter) || is_leaked(tool, parameter) {
+                } else if is_free_form(parameter)
+                    || is_leaked(tool, parameter)
+                    // A field that is passed through, with nothing said that Codex could drop.
+                    || parameter.parent.is_some() && parameter.description.is_none()
+                {
                     finding.severity(Info);
                 }
             }
@@ -70,11 +74,13 @@ fn is_free_form(parameter: &Parameter) -> bool {
     let holds_a_value = words(parameter.name).last().is_some_and(|last| among(last, HOLDERS));
     // "A string, or an object" gives the forms that no one `type` could.
     const FORMS: &str = r"\b(string|text|number|integer|index|boolean|object|array)s?\b";
-    const OR_ELSE: &str = r"\bor (\w+ ){0,2}(array|list|object)\b|typed? (to match|depends)";
+    const OR_ELSE: &str =
+        r"\bor (\w+ ){0,2}(array|list|object)\b|typed? (to match|depends)|\balso (accept|allow)";
     let has_several_forms =
         says(regex!(r"(?is){FORMS}.*(\bor\b|[,|;]).*{FORMS}|{OR_ELSE}", FORMS, OR_ELSE))
             && !says(regex!(r"(?i)^\W*(an? )?(array|list|object|map) (of|with)\b"));
     takes_any
+        || says(regex!(r"(?i)^\W*(an? )?alias (for|of)\b"))
         || has_several_forms
         || holds_a_value && (parameter.parent.is_some() || !wants_a_shape)
 }

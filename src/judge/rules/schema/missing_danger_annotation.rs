@@ -66,8 +66,11 @@ fn is_about_passing_state(tool: &ToolFacts) -> bool {
         r"(?i)\b(in-memory|temporary|recoverable|undoable|soft.?deletes?|(current|this) session)\b|内存|临时|временн"
     );
     let frees_memory = regex!(r"(?i)\b(memory leaks?|frees? (up )?(the )?memory)\b");
-    stems(tool.name).last().is_some_and(|object| among(object, PASSING))
-        || frees_memory.is_match(tool.description)
+    let name = stems(tool.name);
+    let only_stops = name.iter().any(|word| among(word, "kill terminate"));
+    name.last().is_some_and(|object| {
+        among(object, PASSING) || only_stops && among(object, "app application browser")
+    }) || frees_memory.is_match(tool.description)
         || sentences(tool.description).next().is_some_and(|opening| says_so.is_match(opening))
 }
 

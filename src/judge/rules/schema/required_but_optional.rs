@@ -1,4 +1,6 @@
 use super::correction;
+use crate::judge::facts::ToolFacts;
+use crate::judge::facts::parameters::Parameter;
 use crate::judge::rules::prelude::*;
 use crate::util::text::regex;
 
@@ -39,7 +41,10 @@ fn check(facts: &Facts, out: &mut Findings) {
             let says_so = lines().any(|line| {
                 // What follows a brace is an example, with optional members of its own.
                 let line = line.split('{').next().unwrap_or(line);
-                optional.find(line).is_some_and(|found| is_plain || found.start() == 0)
+                optional.find(line).is_some_and(|found| {
+                    let before = &line[..found.start()];
+                    before.is_empty() || is_plain && !ends_on_another(tool, parameter, before)
+                })
             });
             let has_default = parameter.get("default").is_some_and(|value| !value.is_null());
             let name = code(&parameter.path);
@@ -61,4 +66,11 @@ fn check(facts: &Facts, out: &mut Findings) {
             }
         }
     }
+}
+
+/// Whether the last clause of `text` has turned to another parameter, set off as code.
+fn ends_on_another(tool: &ToolFacts, parameter: &Parameter, text: &str) -> bool {
+    let clause = text.rsplit([';', '.']).next().unwrap_or(text);
+    let mut others = tool.parameters.iter().take(200).filter(|other| other.name != parameter.name);
+    others.any(|other| clause.contains(&format!("`{}`", other.name)))
 }

@@ -1,5 +1,6 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use crate::judge::facts::ToolFacts;
 use crate::judge::rules::prelude::*;
 use crate::model::{schema, verbs};
 use crate::util::json;
@@ -49,6 +50,10 @@ fn check(facts: &Facts, out: &mut Findings) {
     let may_be_hidden = std::cell::LazyCell::new(|| {
         is_optional(instructions) || facts.tools.iter().any(|tool| gives_tools(tool.name))
     });
+    // `createPod` for `create-pod` is the name in the vendor's API, which no agent takes for a tool's.
+    let is_mild = |name: &str| {
+        *may_be_hidden || !name.contains(['_', '-']) && listed.contains_key(&words(name))
+    };
     let hint = |name: &str| did_you_mean(name, facts.tools.iter().take(500).map(|tool| tool.name));
     for tool in &facts.tools {
         let own = tool.parameters.iter().filter_map(|parameter| {
@@ -69,7 +74,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 )
                 .at(&pointer)
                 .key(&name)
-                .severity(if is_optional(text) || *may_be_hidden { Info } else { Warn })
+                .severity(if is_optional(text) || is_mild(&name) { Info } else { Warn })
                 .fix += &hint(&name);
             }
         }
@@ -79,7 +84,7 @@ fn check(facts: &Facts, out: &mut Findings) {
     {
         let finding = out
             .server(format!("The instructions point to {}, which is not a tool here", code(&name)));
-        finding.severity(if *may_be_hidden { Info } else { Warn });
+        finding.severity(if is_mild(&name) { Info } else { Warn });
         finding.at("/instructions").key(&name).share(1.0 / facts.tools.len() as f64).fix +=
             &hint(&name);
     }
@@ -165,6 +170,19 @@ fn mentions(sentence: &str) -> Vec<(&str, bool)> {
     if !found.is_empty() && elsewhere.is_match(sentence) { Vec::new() } else { found }
 }
 
+/// What a tool that takes a command or code lists as its commands, or calls in an example.
+fn commands_of<'a>(tool: &ToolFacts<'a>) -> impl Iterator<Item = &'a str> {
+    const TAKERS: &str = "command cmd action operation op method code script expression condition";
+    let takes_one = tool.parameters.iter().any(|parameter| {
+        parameter.get("enum").is_none()
+            && words(parameter.name).iter().any(|own| among(own, TAKERS))
+    });
+    let entries =
+        regex!(r#"(?m)^[ \t]*[-*•] [`'"*]*([\w-]+)[`'"*]*(?::| -| \()|[\[{=(]\s?(\w+_\w+)[ (]"#);
+    let text = if takes_one { tool.description } else { "" };
+    entries.captures_iter(text).filter_map(|groups| Some(first_group(&groups)?.as_str()))
+}
+
 /// All that a server's text may rightly name.
 struct Names {
     known: HashSet<String>,
@@ -189,6 +207,7 @@ impl Names {
             });
             known.extend(parts);
             known.insert(name);
+            known.extend(commands_of(tool).map(str::to_lowercase));
             for node in tool.schemas().flat_map(|seen| &seen.document.nodes) {
                 let values = json::strings(&node.value["enum"]).chain(node.value["const"].as_str());
                 known.extend(

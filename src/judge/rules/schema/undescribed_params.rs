@@ -2,11 +2,10 @@ use std::collections::HashSet;
 
 use crate::judge::facts::ToolFacts;
 use crate::judge::facts::clarity::{self, Clarity};
-use crate::judge::facts::filler::own_words;
+use crate::judge::facts::glossary::Glossary;
 use crate::judge::facts::parameters::Parameter;
 use crate::judge::rules::prelude::*;
 use crate::util::json;
-use crate::util::text::words;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -29,7 +28,7 @@ pub static RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Findings) {
     let total: usize = facts.tools.iter().map(|tool| tool.parameters.len()).sum();
-    let explained = std::cell::LazyCell::new(|| explained_names(facts));
+    let glossary = std::cell::LazyCell::new(|| Glossary::new(facts));
     for tool in &facts.tools {
         for (parameter, clarity) in unstated(tool) {
             let name = code(&parameter.path);
@@ -41,10 +40,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             };
             let finding = out.tool(tool, title);
             finding.at(tool.input.pointer(&parameter.pointer)).share(1.0 / total as f64);
-            if clarity != Clarity::Guess
-                || explained.contains(parameter.name)
-                || clarity::cites_a_tool(&facts.tools, tool)
-                || clarity::comes_from_a_tool(&facts.tools, tool, parameter)
+            if clarity != Clarity::Guess || tool.is_retired() || glossary.explains(tool, parameter)
             {
                 finding.severity(Info).detail("Its name, its schema or the text around it suggests what to send, but nothing states it.");
             }
@@ -62,20 +58,6 @@ fn check(facts: &Facts, out: &mut Findings) {
             }
         }
     }
-}
-
-/// The names that some tool explains, and that will mean the same in the others. One word, such as
-/// `status`, need not.
-fn explained_names<'a>(facts: &Facts<'a>) -> HashSet<&'a str> {
-    let all =
-        facts.tools.iter().flat_map(|tool| tool.parameters.iter().map(move |own| (tool, own)));
-    let is_explained = |tool: &ToolFacts, own: &Parameter| match own.meaning() {
-        _ if own.get("enum").is_some() => true,
-        Some(text) => own_words(text, own.name) > 2,
-        None => clarity::of(tool, own) == Clarity::Stated,
-    };
-    let explained = all.filter(|(tool, own)| words(own.name).len() > 1 && is_explained(tool, own));
-    explained.map(|(_, own)| own.name).collect()
 }
 
 /// The parameters that nothing explains to a model.
