@@ -278,9 +278,68 @@ fn a_hang_beside_a_missing_backend_gets_only_a_note() {
 }
 
 #[test]
-fn a_ranking_search_and_an_id_in_an_example_are_no_fault() {
+fn a_ranking_search_an_id_in_an_example_and_a_key_beside_a_name_are_no_fault() {
     for (fault, expected) in [("", vec![]), ("ignores-query", vec!["ignored-parameter"])] {
         let server = ["--json", "--", PYTHON, &script("servers/handbook.py"), fault];
         assert_eq!(alarms(&Sandbox::new().run(&server).json()), expected);
     }
+}
+
+/// A server whose tools all fail with `error`, but for those that take a `page`.
+fn failing(tools: &[Value], error: &str) -> Value {
+    let says = |text, is_error| json!({"result": {"content": [{"type": "text", "text": text}], "isError": is_error}});
+    let replies = json!({
+        "tools/list": {"result": {"tools": tools}},
+        "tools/call": says(error, true),
+        "valid": says("Version 3.", false),
+    });
+    let server = ["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
+    Sandbox::new().run(&server).json()
+}
+
+fn reader(thing: &str) -> Value {
+    let description = format!("List each {thing} of the depot, the newest first.");
+    tool(json!({"name": format!("list_{thing}s"), "description": description}))
+}
+
+#[test]
+fn one_tool_that_works_among_many_earns_no_a_and_hiding_the_others_gains_nothing() {
+    let page = json!({"page": {"type": "string", "description": "Its title, such as Loading."}});
+    let schema = json!({"type": "object", "properties": page, "required": ["page"]});
+    let help = tool(json!({"name": "get_help", "inputSchema": schema}));
+    let verdict = |things: &[&str], annotations: Value| {
+        let mut tools: Vec<_> = things.iter().map(|thing| reader(thing)).collect();
+        tools.iter_mut().for_each(|tool| tool["annotations"] = annotations.clone());
+        tools.push(help.clone());
+        let report = failing(&tools, "ECONNREFUSED");
+        (report["grade"] == "A", findings(&report, "few-tools-work").len())
+    };
+    assert_eq!(verdict(&["van"], json!({"readOnlyHint": true})), (true, 0));
+    for annotations in [json!({"readOnlyHint": true}), json!({}), json!({"readOnlyHint": false})] {
+        assert_eq!(verdict(&["van", "dock"], annotations), (false, 1));
+    }
+}
+
+#[test]
+fn tools_that_all_trip_over_an_unset_client_are_one_warning() {
+    let tools = ["van", "dock", "route"].map(reader);
+    for (error, expected) in [
+        ("'NoneType' object has no attribute 'files'", vec!["warn"]),
+        ("name 'files' is not defined", vec!["error"; 3]),
+    ] {
+        let report = failing(&tools, error);
+        let found = findings(&report, "probe-exception");
+        assert_eq!(found.iter().map(|own| &own["severity"]).collect::<Vec<_>>(), expected);
+        assert_ne!(report["grade"], "A");
+    }
+}
+
+#[test]
+fn a_parameter_that_only_one_choice_needs_gets_a_note() {
+    let properties =
+        json!({"mode": {"type": "string", "enum": ["one", "all"]}, "page": {"type": "string"}});
+    let schema = json!({"type": "object", "properties": properties, "required": ["mode"]});
+    let report =
+        failing(&[tool(json!({"inputSchema": schema}))], "page is required when mode is one");
+    assert_eq!(findings(&report, "valid-call-refused")[0]["severity"], "info");
 }

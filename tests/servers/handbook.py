@@ -1,4 +1,5 @@
 """A stdio server whose search ranks every page, and whose help shows an id that is not real.
+Its shifts have a key beside their name.
 
 python3 handbook.py [ignores-query]
 """
@@ -25,7 +26,19 @@ def get_message(message_id):
     raise ValueError(f"Message {message_id.strip()} not found")
 
 
+def list_shifts():
+    return [{"key": "early_shift", "name": "Early (from six)"}]
+
+
+def get_shift(shift_name):
+    if shift_name.strip() != "early_shift":
+        raise ValueError("Shift not found")
+    return {"from": "06:00"}
+
+
 TOOLS = {
+    list_shifts: ("List the shifts that the depot works.", None),
+    get_shift: ("Return the hours of one shift.", "shift_name"),
     search_pages: ("Rank the handbook's pages, the best match first.", "query"),
     list_messages: ("Show what a list of messages looks like.", None),
     get_message: ("Return one message, with its sender and text.", "message_id"),
@@ -51,7 +64,7 @@ def call(name, arguments):
     except ValueError as error:
         text, is_error = str(error), True
     except (TypeError, AttributeError):
-        text, is_error = "Give `query` or `message_id` as a string.", True
+        text, is_error = "Give `query`, `message_id` or `shift_name` as text.", True
     return {"content": [{"type": "text", "text": text}], "isError": is_error}
 
 

@@ -11,7 +11,7 @@ use super::slots::{Referent, Slot};
 use crate::model::catalog::Tool;
 use crate::model::evidence::{Call, Link, plain};
 use crate::util::json;
-use crate::util::secrets::is_secret_name;
+use crate::util::secrets::holds_a_secret;
 use crate::util::text::{among, has_word, regex, words};
 
 /// How well a value fits, from a wild guess to no doubt.
@@ -130,7 +130,7 @@ impl Pool {
     }
 
     fn add(&mut self, found: Found, tool: &str, from: Option<(usize, String)>, was_sent: bool) {
-        if self.values.len() < MOST && !is_secret_name(&found.key) {
+        if self.values.len() < MOST && !holds_a_secret(&found.key, &plain(&found.value)) {
             let nouns =
                 if found.parent.is_empty() { subject_of(tool) } else { singulars(&found.parent) };
             self.values.push(Learnt { key: singulars(&found.key), nouns, found, from, was_sent });

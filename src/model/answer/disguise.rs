@@ -29,6 +29,7 @@ pub fn read(name: &str, arguments: &Value, text: &str, data: Option<&Value>) -> 
         () if data.map_or_else(|| asks_for_setup(name, text), could_not_check) => {
             (Verdict::Absent, 3)
         }
+        () if data.map_or_else(|| declines(name, text), reports_an_outage) => (Verdict::Absent, 4),
         () => (Verdict::Worked, 1),
     }
 }
@@ -49,17 +50,43 @@ fn could_not_check(body: &Value) -> bool {
     body["success"] == false && body["error"].as_str().is_some_and(signs::is_unavailable)
 }
 
+/// Whether it is the tool's job to say that something does not work.
+fn is_reporter(name: &str) -> bool {
+    const REPORTERS: &str = "status state health healthcheck check whoami ping info config \
+        configuration connection auth diagnose doctor test verify validate echo log logs";
+    words(name).iter().any(|word| among(word, REPORTERS))
+}
+
+/// Whether all that it holds is an error about a backend, and no verdict.
+fn reports_an_outage(body: &Value) -> bool {
+    let is_about_the_error = |(key, _): (&String, &Value)| {
+        words(key).last().is_some_and(|last| among(last, "error message code detail hint type"))
+    };
+    !body["error"].is_null()
+        && json::members(body).all(is_about_the_error)
+        && signs::is_unavailable(&body.to_string())
+}
+
+/// Whether one short line says that it could not do the job, or asks for other arguments.
+fn declines(name: &str, text: &str) -> bool {
+    const CANNOT: &str = r"(sorry\W+)?(i )?(could ?n[o']t|cannot|can't) \w";
+    const ASKS: &str = r"(please|you (must|need to)|must) (provide|specify|supply|give|pass|set)\b|(provide|specify) (an?|both|either|at least|exactly|one)\b";
+    const NEEDS: &str =
+        r"((an?|either|at least one of) )?\S+( (or|and) \S+)? (is|are) required\W*$";
+    text.len() < 300
+        && !is_reporter(name)
+        && !text.trim().contains('\n')
+        && regex!(r"(?i)^\W{0,6}({CANNOT}|{ASKS}|{NEEDS})", CANNOT, ASKS, NEEDS).is_match(text)
+}
+
 /// Whether a few words say only that credentials or a backend are missing.
 fn asks_for_setup(name: &str, text: &str) -> bool {
     const LACKS: &str = r"\bnot (yet )?(authenticated|authori[sz]ed|logged in|signed in|connected|configured)\b|\bno (\w+ )?(api key|credentials|token) (is |was |were )?(found|set|configured|provided)|[A-Z0-9]_[A-Z0-9_]+`? (environment variable )?(is )?(not set|missing|required)";
     const CANNOT: &str = r"\b(could ?n[o']t|cannot|can't) (connect|reach)\b|\bconnection refused|\bauthentication (is )?required|^\W*(401 )?unauthori[sz]ed|\bplease (log ?in|sign in|authenticate)";
     let is_network_error = regex!(r"\[Errno (-\d|111)\]|\bE(CONNREFUSED|NOTFOUND|AI_AGAIN)\b");
-    // To say so is the job of these.
-    const REPORTERS: &str = "status state health healthcheck check whoami ping info config \
-        configuration connection auth diagnose doctor test verify validate echo log logs";
     let opening = text.trim().lines().next().unwrap_or_default();
     text.len() < 600
-        && !words(name).iter().any(|word| among(word, REPORTERS))
+        && !is_reporter(name)
         && (is_network_error.is_match(opening)
             || regex!(r"(?i){LACKS}|{CANNOT}", LACKS, CANNOT)
                 .find(opening)
@@ -204,6 +231,23 @@ mod tests {
         }
         let unchecked = r#"{"success": false, "error": "connect ECONNREFUSED"}"#;
         assert_eq!(answer("check_invoice", unchecked).verdict, Verdict::Absent);
+    }
+
+    #[test]
+    fn a_call_for_other_arguments_is_no_result() {
+        for text in [
+            "Provide both dates.",
+            "Please specify a depot.",
+            "Could not plan a route through 3 stops.",
+            "Either `van` or `route` is required.",
+        ] {
+            assert_eq!(answer("get_route", text).verdict, Verdict::Absent, "{text}");
+        }
+        let outage = r#"{"error": "upstream", "message": "getaddrinfo EAI_AGAIN depot.invalid"}"#;
+        assert_eq!(answer("validate_route", outage).verdict, Verdict::Absent);
+        for text in ["A permit is required for vans over 3 t.", "Cannot\nCould\nShould"] {
+            assert_eq!(answer("get_rule", text).verdict, Verdict::Worked, "{text}");
+        }
     }
 
     #[test]

@@ -17,7 +17,7 @@ use crate::util::secrets::Secrets;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
     Worked,
-    /// A success whose whole text says that what was asked for, or a backend, is not there.
+    /// A success whose whole text says that what was asked for, a backend or an argument is not there.
     Absent,
     /// An error that is not flagged as one.
     Disguised,

@@ -16,7 +16,7 @@ impl Secrets {
     /// Notes the value of a variable, flag or header if its name says that it is secret, and the
     /// secrets inside it whatever its name.
     pub fn add_named(&mut self, name: &str, value: &str) {
-        let is_secret = is_secret_name(name) && !names::is_setting(name, value);
+        let is_secret = names::holds_a_secret(name, value);
         if is_secret {
             self.add(name, value);
         }
@@ -54,7 +54,7 @@ impl Secrets {
             value.split([',', ';', '&', '?', '\n']).filter_map(|own| own.split_once(['=', ':']));
         for (key, inner) in settings {
             let inner = super::without_scheme(inner.trim());
-            if looks_random(inner) && is_secret_name(key) && !names::is_setting(key, inner) {
+            if looks_random(inner) && names::holds_a_secret(key, inner) {
                 self.add(name, inner);
             }
         }

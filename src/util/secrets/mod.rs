@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-pub use self::names::is_secret_name;
+pub use self::names::{holds_a_secret, is_secret_name};
 use self::parts::Part;
 use self::shapes::Sighting;
 use crate::util::text::{find_word, regex};

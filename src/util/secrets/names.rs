@@ -39,6 +39,11 @@ pub fn is_secret_name(name: &str) -> bool {
             .any(|pair| among(&pair[0], "api access private") && among(&pair[1], "key keys"))
 }
 
+/// Whether a field of this name, with this value, may be a secret. A record's `key` seldom is.
+pub fn holds_a_secret(name: &str, value: &str) -> bool {
+    is_secret_name(name) && !is_setting(name, value)
+}
+
 /// Whether a value under a secret's name only says where the secret is, or how to sign in.
 pub fn is_setting(name: &str, value: &str) -> bool {
     let is_path = value.contains(['/', '\\', '.'])

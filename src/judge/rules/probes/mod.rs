@@ -6,6 +6,7 @@ mod coverage_lost;
 mod duplicate_payload;
 mod error_as_success;
 mod fetches;
+mod few_tools_work;
 mod ignored_parameter;
 mod listed_id_refused;
 mod non_ascii_fails;

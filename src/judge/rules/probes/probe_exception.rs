@@ -1,5 +1,7 @@
+use crate::judge::facts::{CallFacts, reproduce};
 use crate::judge::rules::prelude::*;
-use crate::model::evidence::Purpose;
+use crate::model::evidence::{Purpose, State};
+use crate::util::text::regex;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -18,13 +20,32 @@ pub static RULE: Rule = Rule {
     check,
 };
 
+/// How many tools must trip over a missing value for that to be one cause.
+const SEVERAL: usize = 3;
+
 fn check(facts: &Facts, out: &mut Findings) {
-    for calls in facts.calls_by_tool() {
-        let Some(seen) =
-            calls.iter().find(|seen| seen.call.purpose.is_valid() && seen.call.threw())
-        else {
-            continue;
-        };
+    let throwers = facts.calls_by_tool().filter_map(|calls| {
+        let seen = *calls.iter().find(|seen| seen.call.purpose.is_valid() && seen.call.threw())?;
+        Some((seen, calls))
+    });
+    let mut throwers: Vec<_> = throwers.collect();
+    let unset: Vec<_> =
+        throwers.iter().map(|(seen, _)| *seen).filter(|own| is_unset(own)).collect();
+    let has_worked = facts.outcomes.values().any(|outcome| outcome.state == State::Worked);
+    if unset.len() >= SEVERAL && !has_worked {
+        throwers.retain(|(seen, _)| !is_unset(seen));
+        let finding = out
+            .server(format!("{} tools throw an exception on a value that is not set", unset.len()))
+            .key("unset")
+            .since(4)
+            .severity(Warn)
+            .related(unset.iter().map(|seen| seen.call.tool.as_str()))
+            .detail("No tool worked, so they may share a client that had no credentials or backend. The agent gets the language's complaint, and cannot tell the user what to set.")
+            .fix("If the client could not be made, return an error that says what is missing. Else fix the code that the error names.")
+            .evidence(facts.quote(unset[0].text));
+        finding.reproduce = vec![reproduce::call(&facts.evidence.target, unset[0].call)];
+    }
+    for (seen, calls) in throwers {
         let what = if seen.call.answer.worked() {
             "returns a value that it has not written out"
         } else {
@@ -44,4 +65,11 @@ fn check(facts: &Facts, out: &mut Findings) {
             finding.severity(Warn);
         }
     }
+}
+
+fn is_unset(seen: &CallFacts) -> bool {
+    regex!(
+        r"'NoneType' object has no attribute|Cannot read properties of (undefined|null)|nil pointer"
+    )
+    .is_match(seen.text)
 }

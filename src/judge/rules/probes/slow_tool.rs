@@ -22,6 +22,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             .iter()
             .copied()
             .filter(|seen| !seen.call.purpose.is_experiment())
+            // The wait is then that for a backend which is not there.
+            .filter(|seen| !seen.call.is_unavailable())
             .filter(|seen| !matches!(seen.call.outcome, Err(Failure::Timeout { .. })));
         let slowest = answered
             .filter_map(|seen| Some((seen, seen.call.latency?)))

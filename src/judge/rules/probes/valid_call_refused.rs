@@ -40,6 +40,12 @@ fn check(facts: &Facts, out: &mut Findings) {
                 .at(json::child("/inputSchema/properties", name))
                 .fix(format!("Add {} to `required`, or give it a default in the code.", code(name)))
                 .evidence(facts.quote(refused.text));
+            // `required` would be wrong for it, and the error says when to send it.
+            if depends_on_another(refused, name) {
+                finding
+                    .severity(Info)
+                    .fix(format!("Say in the description of {} when it is needed.", code(name)));
+            }
             finding.reproduce.push(reproduce::call(&facts.evidence.target, completed.call));
         } else if let Some((refused, name)) =
             calls.iter().find_map(|seen| Some((seen, mistyped(seen)?)))
@@ -52,6 +58,17 @@ fn check(facts: &Facts, out: &mut Findings) {
             .evidence(facts.quote(refused.text));
         }
     }
+}
+
+/// Whether the error demands `parameter` for the sake of another argument, as in "when mode is x".
+fn depends_on_another(refused: &CallFacts, parameter: &str) -> bool {
+    let Some(found) = regex!(r"(?i)\b(when|if|for|with)\b.*").find(refused.text) else {
+        return false;
+    };
+    json::members(&refused.call.arguments).any(|(name, value)| {
+        let mut texts = [Some(name.as_str()), value.as_str()].into_iter().flatten();
+        name != parameter && texts.any(|text| signs::names(found.as_str(), text))
+    })
 }
 
 /// The refused call, the one that got further with one more parameter, and that parameter.
