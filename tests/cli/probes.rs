@@ -343,3 +343,21 @@ fn a_parameter_that_only_one_choice_needs_gets_a_note() {
         failing(&[tool(json!({"inputSchema": schema}))], "page is required when mode is one");
     assert_eq!(findings(&report, "valid-call-refused")[0]["severity"], "info");
 }
+
+#[test]
+fn beside_a_missing_backend_only_a_prompt_that_the_server_disowns_is_a_warning() {
+    for (message, is_alarm) in [("TLS is off for this cluster", false), ("Unknown: plan", true)] {
+        let refusal =
+            json!({"content": [{"type": "text", "text": "ECONNREFUSED"}], "isError": true});
+        let replies = json!({
+            "tools/list": {"result": {"tools": [tool(json!({}))]}},
+            "tools/call": {"result": refusal},
+            "prompts/list": {"result": {"prompts": [{"name": "plan", "description": "Plans a trip."}]}},
+            "prompts/get": {"error": {"code": -32603, "message": message}},
+        });
+        let server = ["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
+        let report = Sandbox::new().run(&server).json();
+        assert_eq!(findings(&report, "prompt-fails").len(), 1);
+        assert_eq!(alarms(&report).contains(&"prompt-fails"), is_alarm, "{message}");
+    }
+}

@@ -3,6 +3,7 @@
 use crate::judge::facts::diagnosis::telling_end;
 use crate::judge::facts::reproduce;
 use crate::judge::rules::prelude::*;
+use crate::model::answer::signs;
 use crate::model::catalog::List;
 use crate::model::evidence::{Fetch, State};
 use crate::util::text::regex;
@@ -11,6 +12,7 @@ use crate::util::text::regex;
 pub fn report(facts: &Facts, out: &mut Findings, lists: &[List], doing: &str) {
     let fetches =
         || facts.evidence.probes.fetches.iter().filter(|fetch| lists.contains(&fetch.list));
+    let lacks_backend = facts.outcomes.values().any(|own| own.state == State::Unavailable);
     for fetch in fetches() {
         let (what, severity) = match facts.outcomes.get(&fetch.label).map(|outcome| outcome.state) {
             Some(State::Crashed) => ("ends the server", Error),
@@ -18,6 +20,9 @@ pub fn report(facts: &Facts, out: &mut Findings, lists: &[List], doing: &str) {
             Some(State::Hung) => ("gets no reply", Warn),
             Some(State::Failed) if is_masked(fetch) => {
                 ("fails, and the server does not say why", Info)
+            }
+            Some(State::Failed) if lacks_backend && !is_about_the_entry(fetch) => {
+                ("fails, perhaps for lack of a backend", Info)
             }
             Some(State::Failed) => ("fails", Warn),
             _ => continue,
@@ -32,6 +37,12 @@ pub fn report(facts: &Facts, out: &mut Findings, lists: &[List], doing: &str) {
         finding.entry = Some(fetch.label.clone());
         finding.reproduce = vec![reproduce::fetch(&facts.evidence.target, fetch)];
     }
+}
+
+/// Whether the server does not know what it listed, which no backend would change.
+fn is_about_the_entry(fetch: &Fetch) -> bool {
+    let text = &fetch.answer.text;
+    signs::is_not_found(text) || text.contains(&fetch.name) && signs::says_invalid(text)
 }
 
 /// Whether the SDK has hidden the cause, which may be an absent backend.
