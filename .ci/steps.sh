@@ -10,7 +10,8 @@
 
 tools="${XDG_CACHE_HOME:-$HOME/.cache}/mcpcheck-ci"
 export PATH="$tools/venv/bin:$PATH:$tools/conda/bin:$tools/node/node_modules/.bin"
-export PYTHONDONTWRITEBYTECODE=1
+# Bytecode is kept out of the checkout.
+export PYTHONPYCACHEPREFIX="$tools/bytecode"
 # Nothing is built twice, so what an incremental build saves for next time is wasted.
 export CARGO_INCREMENTAL=0
 
@@ -89,6 +90,16 @@ install_tools() {
   "$tools/venv/bin/pip" install --quiet --disable-pip-version-check --requirement .ci/requirements.txt
   npm install --silent --ignore-scripts --prefix "$tools/node" @octokit/openapi@24.0.0 \
     @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/client@2.6.0 oxlint@1.16.0
+  compile_python
+}
+
+# The checks start their servers a few thousand times, and forbid them to write bytecode.
+compile_python() {
+  local library
+  library=$("$tools/venv/bin/python3" -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')
+  "$tools/venv/bin/python3" -m compileall -q -x '/(tests?|site-packages|idlelib|lib2to3|tkinter)/' "$library"
+  "$tools/venv/bin/python3" -m compileall -q "$PWD/tests/zoo" "$PWD/tests/servers"
+  [ ! -d ../shared ] || "$tools/venv/bin/python3" -m compileall -q "$(realpath ../shared)"/{zoo,field,acceptance}
 }
 
 build() {

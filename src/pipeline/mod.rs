@@ -74,9 +74,20 @@ pub fn run(mut evidence: Evidence, options: Options) -> Outcome {
 /// Audits a sample on a free core while the server starts. That compiles the patterns and the
 /// meta-schemas, which takes longer than all the rest of a small audit.
 pub fn warm_up() {
-    parallel::meanwhile(|| {
-        if let Ok(sample) = snapshot::parse(include_str!("sample.json")) {
-            run(sample, Options::default());
-        }
-    });
+    // The tests, which run a debug build, leave no core free.
+    if !cfg!(debug_assertions) {
+        parallel::meanwhile(|| drop(audit_sample()));
+    }
+}
+
+fn audit_sample() -> anyhow::Result<Outcome> {
+    Ok(run(snapshot::parse(include_str!("sample.json"))?, Options::default()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_sample_reaches_the_rules() {
+        assert!(super::audit_sample().unwrap().report.findings.len() > 5);
+    }
 }
