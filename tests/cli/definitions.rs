@@ -636,3 +636,33 @@ fn words_about_something_else_are_not_taken_for_a_fault() {
     ]);
     assert_eq!(alarms(&report), Vec::<&str>::new());
 }
+
+#[test]
+fn conventions_and_values_in_examples_are_no_fault() {
+    let bare = || json!({"type": "string"});
+    let steps = r#"Plan a job. Use `send_van` for a step, as in {"type": "send_van"}."#;
+    let report = audit([
+        with("customers", "starting_after", bare()),
+        with("ticket", "ticket_type", bare()),
+        taking("list_ticket_types", "List the kinds of ticket that there are.", json!({})),
+        with(
+            "entries",
+            "tag",
+            json!({"type": ["string", "array"], "description": "One tag or several."}),
+        ),
+        with("diff", "versionId", json!({"description": "The version to compare with."})),
+        with("docs", "topic", text("The topic. If not specified, use 'General'.")),
+        taking("get_account", "Return the owner of the provided API token.", json!({})),
+        taking("ping", "Echo", json!({})),
+        taking("plan_job", steps, json!({"title": bare()})),
+        tool(
+            json!({"name": "push_nodes", "description": "Push nodes to the panel for inspection."}),
+        ),
+        taking(
+            "run_route",
+            "Run a route. Before setting `cron_rule` on one, you MUST call `ping` with 'all'.",
+            json!({"title": bare()}),
+        ),
+    ]);
+    assert_eq!(alarms(&report), Vec::<&str>::new());
+}

@@ -13,7 +13,8 @@ use crate::util::text::{among, clip, find_word, regex, words};
 /// The bytes of a description from which it is taken to explain its tool's choices and objects.
 pub const LONG: usize = 250;
 
-const CHOICES: &str = "type kind mode format sort order status state level method strategy unit scope priority filter";
+const CHOICES: &str =
+    "type kind mode format sort order status state level method strategy unit scope filter";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Clarity {
@@ -147,8 +148,12 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
             has_known_values(tool, &all) || offers_choices(tool) || tool.description.len() > LONG;
         !(is_plain_number || is_label || is_said || is_settled)
     } else {
-        // Beside a page's size, these hold a cursor.
-        let is_cursor = among(parameter.name, "after before") && has_sibling(tool, "first last");
+        // `created_after` holds a time. `starting_after`, or `after` beside `first`, holds a cursor.
+        let is_cursor = among(&name, "after before")
+            && match &all[..] {
+                [event, _] => !event.ends_with("ed") && !among(event, TIMES),
+                _ => has_sibling(tool, "first last"),
+            };
         among(&name, TIMES) && !is_cursor && !shows_a_date(tool.description)
             || among(&name, AMOUNTS)
             || parameter.name == "code" && tool.tool.requires("code") && looks_up_by_own_code(tool)

@@ -6,7 +6,7 @@ use super::ToolFacts;
 use super::clarity::{self, Clarity};
 use super::filler::own_words;
 use super::parameters::Parameter;
-use super::similarity::stems;
+use super::similarity::{singular, stems};
 use crate::model::verbs;
 use crate::util::json;
 use crate::util::text::{among, has_word, regex, words};
@@ -49,6 +49,7 @@ impl<'f, 'a> Glossary<'f, 'a> {
             || self.is_spoken_of(tool, parameter)
             || self.cites_a_tool(tool)
             || self.comes_from_a_tool(tool, parameter)
+            || self.lists_its_choices(tool, parameter)
     }
 
     pub fn shows_the_format(&self, parameter: &Parameter) -> bool {
@@ -97,6 +98,18 @@ impl<'f, 'a> Glossary<'f, 'a> {
                 .is_none_or(|claim| !among(claim.verb, "delete remove update set"))
         };
         self.others(tool).filter(gives).any(|other| words(other.name).iter().any(is_akin))
+    }
+
+    /// Whether another tool lists the choices, as `list_issue_types` does for `issue_type`.
+    fn lists_its_choices(&self, tool: &ToolFacts, parameter: &Parameter) -> bool {
+        let choice = stems(parameter.name).pop().filter(|_| clarity::is_a_choice(parameter.name));
+        let Some(choice) = choice else { return false };
+        self.others(tool).any(|other| {
+            let last = words(other.name).pop().unwrap_or_default();
+            last != choice && singular(&last) == choice
+                || regex!(r"(?i)\b(allowed|valid) (field )?values\b").is_match(other.description)
+                    && verbs::of_name(other.name).is_some_and(|claim| !claim.changes_things())
+        })
     }
 
     fn others(&self, tool: &ToolFacts) -> impl Iterator<Item = &'f ToolFacts<'a>> {

@@ -109,7 +109,8 @@ fn tools_in<'a>(pattern: &Pattern, sentence: &'a str) -> Vec<&'a str> {
         let is_other_thing =
             regex!(r#"(?i)^[`'"]?( ({SETTINGS}|{DATA})|\s*[=:/]|\.\w)"#, SETTINGS, DATA)
                 .is_match(after);
-        (is_compound || is_called_tool || is_object_of_call) && !is_other_thing
+        let is_set = sentence[..name.start()].trim_end_matches('`').ends_with(" setting ");
+        (is_compound || is_called_tool || is_object_of_call) && !is_other_thing && !is_set
     };
     pattern
         .captures_iter(sentence)

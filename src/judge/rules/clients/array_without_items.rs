@@ -44,9 +44,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             if node.value.get("prefixItems").is_some() {
                 finding.detail("`prefixItems` describes the items, but some clients refuse every array that lacks `items`.");
             }
-            // A list of all the types is a way to say "any value", and so "any items".
-            let types = schema::types(node.value);
-            if ["string", "number", "object"].iter().all(|kind| types.contains(kind)) {
+            // Beside a string, it is a list of strings or of anything, and Codex's guess will do.
+            if schema::types(node.value).contains(&"string") {
                 finding.severity(Info);
             }
         }

@@ -1,5 +1,6 @@
 use super::wording::{only_repeats_name, word_count};
 use crate::judge::rules::prelude::*;
+use crate::util::text::among;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -27,8 +28,8 @@ fn check(facts: &Facts, out: &mut Findings) {
         if (1..3).contains(&count) && !only_repeats_name(tool) {
             out.tool(tool, format!("The description is only {}", code(tool.description.trim())))
                 .at("/description")
-                // A verb and its object may be all that a simple tool needs.
-                .severity(if count == 2 { Info } else { Warn });
+                // A verb and its object may be all that a simple tool needs, and a test needs less.
+                .severity(if count == 2 || among(tool.name, "ping echo") { Info } else { Warn });
         }
     }
 }

@@ -44,12 +44,14 @@ fn check(facts: &Facts, out: &mut Findings) {
         // A wrapper of an API keeps its words, and fills in the account that is signed in.
         let is_needed = |phrase: &&str| {
             are_all_lost
-                || !regex!(r"(?i)\b(account|user|workspace|organi[sz]ation|tenant)\b")
+                || !regex!(r"(?i)\b(account|user|workspace|organi[sz]ation|tenant|api|token|key|credentials)\b")
                     .is_match(phrase)
         };
         if let Some(phrase) = spoken_input(tool.description).filter(is_needed) {
             let title = format!("It says {}, but has no parameters", code(phrase));
-            out.tool(tool, title).at("/inputSchema");
+            // Where other tools have theirs, the words may be about a setting.
+            let is_sure = are_all_lost || names_input || verb.is_some() || says_by_id(phrase);
+            out.tool(tool, title).at("/inputSchema").severity(if is_sure { Warn } else { Info });
         } else if let Some(verb) = verb {
             out.tool(tool, format!("Its name says `{verb}`, but it has no parameters"))
                 .at("/inputSchema")
@@ -59,6 +61,10 @@ fn check(facts: &Facts, out: &mut Findings) {
                 .at("/inputSchema");
         }
     }
+}
+
+fn says_by_id(phrase: &str) -> bool {
+    words(phrase).last().is_some_and(|last| among(last, "id name"))
 }
 
 fn takes_nothing(tool: &ToolFacts) -> bool {

@@ -26,8 +26,8 @@ pub static RULE: Rule = Rule {
 const OPENS: &str = r"^\W*(\([\w\[\], |]*)?(optional\b|可选[的，,：:)）]|необязательн|опциональн)";
 const ASIDE: &str =
     r"[(（\[](optional|可选|選填|任意|선택|необязательно)[)）\],，;]|[.,;-] optional\.?$";
-const OMITTED: &str =
-    r"(^|[.;(] ?)(if (omitted|not (provided|specified|given|set)),|omit (it |this )?(to|for) )";
+/// "If not given, use X" is not among them: that tells the agent what to send.
+const OMITTED: &str = r"(^|[.;(] ?)(if (omitted|not (provided|specified|given|set)), (the|an?|all|it|we|will|no|\w+s)\b|omit (it |this )?(to|for) )";
 
 fn check(facts: &Facts, out: &mut Findings) {
     let optional = regex!(r"(?i){OPENS}|{ASIDE}|{OMITTED}", OPENS, ASIDE, OMITTED);

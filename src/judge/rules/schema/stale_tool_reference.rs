@@ -183,6 +183,15 @@ fn commands_of<'a>(tool: &ToolFacts<'a>) -> impl Iterator<Item = &'a str> {
     entries.captures_iter(text).filter_map(|groups| Some(first_group(&groups)?.as_str()))
 }
 
+/// The values in a description's JSON examples, but those that are given as a tool's name.
+fn values_shown<'a>(tool: &ToolFacts<'a>) -> impl Iterator<Item = &'a str> {
+    let texts = tool.parameters.iter().filter_map(|own| own.description).chain([tool.description]);
+    let pairs = texts.flat_map(|text| regex!(r#"(\w+)"?: ?"([\w-]+)""#).captures_iter(text));
+    pairs
+        .filter(|groups| !groups[1].contains("tool") && &groups[1] != "name")
+        .filter_map(|groups| Some(groups.get(2)?.as_str()))
+}
+
 /// All that a server's text may rightly name.
 struct Names {
     known: HashSet<String>,
@@ -207,7 +216,7 @@ impl Names {
             });
             known.extend(parts);
             known.insert(name);
-            known.extend(commands_of(tool).map(str::to_lowercase));
+            known.extend(commands_of(tool).chain(values_shown(tool)).map(str::to_lowercase));
             for node in tool.schemas().flat_map(|seen| &seen.document.nodes) {
                 let values = json::strings(&node.value["enum"]).chain(node.value["const"].as_str());
                 known.extend(
