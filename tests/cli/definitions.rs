@@ -666,3 +666,28 @@ fn conventions_and_values_in_examples_are_no_fault() {
     ]);
     assert_eq!(alarms(&report), Vec::<&str>::new());
 }
+
+#[test]
+fn a_count_of_periods_a_prompt_and_the_client_s_own_tool_are_no_fault() {
+    let choice = json!({"type": "string", "enum": ["day", "week"]});
+    let mut search = taking("find_loads", "Search the loads.", json!({}));
+    search["inputSchema"]["properties"] = json!({"tag_filter": {"type": "object"}});
+    let report = audit([
+        taking(
+            "get_trend",
+            "Average the fares.",
+            json!({"interval": choice, "time_period": {"type": "number"}}),
+        ),
+        search,
+        with("create_relationship", "type", text("Relationship type")),
+        taking("list_bays", "List bays. For depots, use the list_depots prompt.", json!({})),
+        taking("lift", "Lift a crate. Use it instead of the default run_crane tool.", json!({})),
+    ]);
+    assert_eq!(alarms(&report), Vec::<&str>::new());
+}
+
+#[test]
+fn a_copied_description_is_blamed_on_the_tool_that_it_does_not_fit() {
+    let copy = |name| taking(name, "Weigh the van on the bridge at the gate.", json!({}));
+    tells_apart("overlapping-tools", "warn", &[copy("weigh_crate")], &[copy("weigh_van")]);
+}

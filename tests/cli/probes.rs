@@ -361,3 +361,23 @@ fn beside_a_missing_backend_only_a_prompt_that_the_server_disowns_is_a_warning()
         assert_eq!(alarms(&report).contains(&"prompt-fails"), is_alarm, "{message}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_folder_that_a_tool_for_files_shows_is_no_leak_in_the_history_of_calls() {
+    let home = std::env::var("HOME").unwrap();
+    let leaks = |other: &str| {
+        let content = json!([{"type": "text", "text": format!("Read {home}/projects/a.txt")}]);
+        let replies = json!({
+            "tools/list": {"result": {"tools": [reader("call"), reader(other)]}},
+            "tools/call": {"result": {"content": content}},
+        });
+        let server = [PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
+        let run = Sandbox::new().run(&[&["--json", "--cwd", &home, "--"], &server[..]].concat());
+        findings(&run.json(), "probe-leak").len()
+    };
+    assert_eq!(leaks("file"), 0);
+    if home == "/root" {
+        assert_eq!(leaks("van"), 2);
+    }
+}

@@ -146,7 +146,8 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
         // Prose has too many ways to give choices for a long text to be sure to lack them.
         let is_settled =
             has_known_values(tool, &all) || offers_choices(tool) || tool.description.len() > LONG;
-        !(is_plain_number || is_label || is_said || is_settled)
+        let is_own_keys = parameter.has_type("object") && !tool.tool.requires(parameter.name);
+        !(is_plain_number || is_label || is_said || is_settled || is_own_keys)
     } else {
         // `created_after` holds a time. `starting_after`, or `after` beside `first`, holds a cursor.
         let is_cursor = among(&name, "after before")
@@ -154,7 +155,9 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
                 [event, _] => !event.ends_with("ed") && !among(event, TIMES),
                 _ => has_sibling(tool, "first last"),
             };
-        among(&name, TIMES) && !is_cursor && !shows_a_date(tool.description)
+        // Beside an interval, a number of periods has its unit.
+        let is_count = is_number && name == "period" && has_sibling(tool, "interval timeframe");
+        among(&name, TIMES) && !is_cursor && !is_count && !shows_a_date(tool.description)
             || among(&name, AMOUNTS)
             || parameter.name == "code" && tool.tool.requires("code") && looks_up_by_own_code(tool)
             // On a blockchain, digits in a string are in some smallest unit, or not.
@@ -243,6 +246,10 @@ fn has_known_values(tool: &ToolFacts, name: &[String]) -> bool {
             has_sibling(tool, "class class_name object signal signal_name service")
         }
         [only] if only == "kind" => has_sibling(tool, "namespace api_version apiVersion"),
+        // The user names the edges of a graph.
+        [only] if only == "type" => {
+            stems(tool.name).iter().any(|word| among(word, "relationship relation edge"))
+        }
         // A part of an address, or a clause of a query.
         [only] if only == "state" => {
             has_sibling(tool, "city country zip zipcode zip_code postal_code")

@@ -1,6 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::judge::facts::similarity::{Overlap, common_passage, overlaps};
+use crate::judge::facts::ToolFacts;
+use crate::judge::facts::similarity::{Overlap, common_passage, overlaps, stems};
 use crate::judge::rules::prelude::*;
 use crate::util::text::some_of;
 
@@ -24,18 +25,27 @@ pub static RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Findings) {
     for group in groups(overlaps(&facts.tools)) {
-        let first = &group[0];
-        let tool = &facts.tools[first.later];
+        let Overlap { earlier, later } = group[0];
+        // The copy is the one whose description fits its name less.
+        let is_reversed = unsaid(&facts.tools[earlier]) > unsaid(&facts.tools[later]);
+        let (copy, original) = if is_reversed { (earlier, later) } else { (later, earlier) };
+        let tool = &facts.tools[copy];
         let members: BTreeSet<_> = group.iter().flat_map(|own| [own.earlier, own.later]).collect();
-        let others = members.iter().filter(|index| **index != first.later);
+        let others = members.iter().filter(|index| **index != copy);
         let others: Vec<_> = others.map(|index| facts.tools[*index].name).collect();
-        let shared = common_passage(tool.description, facts.tools[first.earlier].description);
+        let shared = common_passage(tool.description, facts.tools[original].description);
         out.tool(tool, format!("Its description says the same as that of {}", some_of(&others, 3)))
             .at("/description")
             .share(others.len() as f64 / facts.tools.len() as f64)
             .related(others.into_iter().take(100))
             .evidence(format!("both say: {}", facts.quote(&shared)));
     }
+}
+
+/// How many words of the name its description lacks.
+fn unsaid(tool: &ToolFacts) -> usize {
+    let said = stems(tool.description);
+    stems(tool.name).iter().filter(|word| !said.contains(word)).count()
 }
 
 /// Puts together the overlaps that have a tool in common.

@@ -24,6 +24,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
+    // Once a tool for files has shown its folder, a history of the calls gives nothing more away.
+    let cwd = facts.live.cwd.to_string_lossy();
+    let shows_cwd = facts.calls.iter().any(|seen| {
+        let result = seen.call.success().filter(|_| is_about_files(seen));
+        result.is_some_and(|result| result.to_string().contains(&*cwd))
+    });
     for calls in facts.calls_by_tool() {
         let (mut secrets, mut logged, mut home) = (BTreeSet::new(), BTreeSet::new(), None);
         // What is in a file that mcpcheck chose to read is not the server's doing.
@@ -44,7 +50,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             let mut search = |_: &str, text: &str| {
                 secrets.extend(leaks(text));
                 home = home.take().or_else(|| {
-                    home_path(facts, seen, text).filter(|path| !sent.contains(path.as_str()))
+                    home_path(facts, seen, text, shows_cwd)
+                        .filter(|path| !sent.contains(path.as_str()))
                 });
             };
             match &seen.call.outcome {
@@ -85,19 +92,10 @@ fn check(facts: &Facts, out: &mut Findings) {
 }
 
 /// The first path in someone's home that the tool was not asked about.
-fn home_path(facts: &Facts, seen: &CallFacts, text: &str) -> Option<String> {
+fn home_path(facts: &Facts, seen: &CallFacts, text: &str, shows_cwd: bool) -> Option<String> {
     let path = regex!(
         r#"(?:^|[\s"'`=:(\[]|file://)((?:/home/|/Users/|/root/|[A-Za-z]:\\{1,2}Users\\{1,2})([\w.-]+)[^\s"'`:,)\]]*)"#
     );
-    let names = json::members(&seen.call.arguments)
-        .map(|(name, _)| name.as_str())
-        .chain([seen.call.tool.as_str()]);
-    let is_about_files = names.flat_map(words).any(|word| {
-        among(
-            &word,
-            "path paths file files filename dir directory directories folder cwd root roots",
-        )
-    });
     // Paths are what a list of processes or of variables is made of.
     if words(&seen.call.tool).iter().any(|word| among(word, "env printenv processes")) {
         return None;
@@ -106,7 +104,7 @@ fn home_path(facts: &Facts, seen: &CallFacts, text: &str) -> Option<String> {
         let is_below =
             |folder: &Path| Path::new(path).starts_with(folder) && !folder.as_os_str().is_empty();
         facts.live.given_folders.iter().any(|folder| is_below(folder))
-            || is_about_files && is_below(&facts.live.cwd)
+            || (shows_cwd || is_about_files(seen)) && is_below(&facts.live.cwd)
     };
     let is_placeholder = |user: &str| {
         among(
@@ -123,4 +121,11 @@ fn home_path(facts: &Facts, seen: &CallFacts, text: &str) -> Option<String> {
             is_on_disk(&groups[1]) && !is_placeholder(&groups[2]) && !is_expected(&groups[1])
         })
         .map(|groups| groups[1].to_owned())
+}
+
+fn is_about_files(seen: &CallFacts) -> bool {
+    const SIGNS: &str =
+        "path paths file files filename dir directory directories folder cwd root roots";
+    let names = json::members(&seen.call.arguments).map(|(name, _)| name.as_str());
+    names.chain([seen.call.tool.as_str()]).flat_map(words).any(|word| among(&word, SIGNS))
 }

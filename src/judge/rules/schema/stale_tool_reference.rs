@@ -135,7 +135,7 @@ const PUNCTUATION: &str = r"\s*[=:*/(]|\.\w|[_-]| ?(参数|字段|方法|函数|
 const OTHER_SERVER: &str =
     r"\b(if (it is )?(available|enabled|installed)|another|other|external|separate) (mcp|server)";
 const IF_AVAILABLE: &str = r"\bif (it is |it's )?(available|enabled|installed)";
-const FORMERLY: &str = r"\b(formerly|previously|replaces|renamed|there is no)\b";
+const FORMERLY: &str = r"\b(formerly|previously|replaces|renamed|there is no|instead of the (default|built-?in|native))\b";
 const UPSTREAM: &str = r"\b(docs|documentation|upstream|api call|endpoint)\b";
 
 /// The identifiers that a sentence tells the agent to call, and whether it calls each a tool.
@@ -162,7 +162,7 @@ fn mentions(sentence: &str) -> Vec<(&str, bool)> {
         .filter_map(|groups| Some((first_group(&groups)?.as_str(), true)))
         .collect();
     for groups in to_call.captures_iter(sentence) {
-        let is_something_else = regex!(r"(?i)^({PUNCTUATION}| (param|field|option|flag|arg|mode|action|operation|value|propert|method|function|command|api|endpoint|format|type))", PUNCTUATION).is_match(&groups[3]);
+        let is_something_else = regex!(r"(?i)^({PUNCTUATION}| (param|field|option|flag|arg|mode|action|operation|value|propert|method|function|command|api|endpoint|format|type|prompt|resource))", PUNCTUATION).is_match(&groups[3]);
         found.extend(
             groups.get(1).filter(|_| !is_something_else).map(|name| (name.as_str(), false)),
         );
