@@ -691,3 +691,10 @@ fn a_copied_description_is_blamed_on_the_tool_that_it_does_not_fit() {
     let copy = |name| taking(name, "Weigh the van on the bridge at the gate.", json!({}));
     tells_apart("overlapping-tools", "warn", &[copy("weigh_crate")], &[copy("weigh_van")]);
 }
+
+#[test]
+fn spoken_input_is_a_warning_where_no_tool_has_parameters() {
+    let echo = taking("repeat", "Return the message provided", json!({}));
+    tells_apart("missing-parameters", "warn", std::slice::from_ref(&echo), &[]);
+    tells_apart("missing-parameters", "info", &[echo], &[with("van", "plate", text("As AB-12."))]);
+}

@@ -67,16 +67,18 @@ fn reports_an_outage(body: &Value) -> bool {
         && signs::is_unavailable(&body.to_string())
 }
 
-/// Whether one short line says that it could not do the job, or asks for other arguments.
+/// Whether one short line says that it could not do the job, or asks for something first.
 fn declines(name: &str, text: &str) -> bool {
     const CANNOT: &str = r"(sorry\W+)?(i )?(could ?n[o']t|cannot|can't) \w";
     const ASKS: &str = r"(please|you (must|need to)|must) (provide|specify|supply|give|pass|set)\b|(provide|specify) (an?|both|either|at least|exactly|one)\b";
+    const UNREADY: &str = r"(run|call|use) \S+( \S+)? first\b|\S+( \w+)? (is )?not (available|installed|enabled|running)\b";
     const NEEDS: &str =
         r"((an?|either|at least one of) )?\S+( (or|and) \S+)? (is|are) required\W*$";
     text.len() < 300
         && !is_reporter(name)
         && !text.trim().contains('\n')
-        && regex!(r"(?i)^\W{0,6}({CANNOT}|{ASKS}|{NEEDS})", CANNOT, ASKS, NEEDS).is_match(text)
+        && regex!(r"(?i)^\W{0,6}({CANNOT}|{ASKS}|{UNREADY}|{NEEDS})", CANNOT, ASKS, UNREADY, NEEDS)
+            .is_match(text)
 }
 
 /// Whether a few words say only that credentials or a backend are missing.
@@ -237,6 +239,8 @@ mod tests {
     fn a_call_for_other_arguments_is_no_result() {
         for text in [
             "Provide both dates.",
+            "Run `depot init` first to set your name.",
+            "routecli is not available. See the manual.",
             "Please specify a depot.",
             "Could not plan a route through 3 stops.",
             "Either `van` or `route` is required.",

@@ -69,6 +69,9 @@ pub fn is_unavailable(text: &str) -> bool {
         || regex!(r"\b(Network|Connect|Connection)Error\b").is_match(head(text))
         // State that only a call which writes can set up.
         || regex!(r"(?i)\bno \w+( \w+)? (loaded|has run|available)\b.{0,60}\bfirst\b").is_match(head(text))
+        || regex!(r"(?i)\bno [^.]{0,40}configuration (was )?found").is_match(head(text))
+        // A program that it runs is not installed.
+        || regex!(r"\bspawn \S+ ENOENT|command not found|\bsh: \d+: \S+: not found").is_match(head(text))
         || languages::is_unavailable(head(text))
 }
 
@@ -146,6 +149,8 @@ mod tests {
         assert!(is_unavailable("错误：无法连接到服务") && is_unavailable("Loja não autorizada"));
         assert!(is_unavailable("RetryError[<Future raised NetworkError>]"));
         assert!(is_unavailable("No model loaded. Use load_model first."));
+        assert!(is_unavailable("/bin/sh: 1: osascript: not found"));
+        assert!(is_unavailable("No grid configuration found"));
         assert!(!is_unavailable("Invalid page token"));
     }
 }

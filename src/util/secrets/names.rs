@@ -1,6 +1,6 @@
 //! Telling a credential by the name that it is given.
 
-use super::looks::is_wordy;
+use super::looks::{is_wordy, looks_random};
 use crate::util::text::{among, regex, words};
 
 const ABOUT_A_SECRET: &str = "file path dir url uri endpoint name id type mode method limit count length ttl timeout \
@@ -57,5 +57,11 @@ pub fn is_setting(name: &str, value: &str) -> bool {
         }),
         _ => false,
     };
-    is_path || among(&value.to_lowercase(), "true false none null") || is_vague && is_wordy(value)
+    // A webhook's secret is in its path or its query.
+    let is_origin = regex!(r"^https?://[\w.-]+(:\d+)?/?$").is_match(value)
+        && !value.split(['.', '/']).any(looks_random);
+    is_path
+        || is_origin
+        || among(&value.to_lowercase(), "true false none null")
+        || is_vague && is_wordy(value)
 }

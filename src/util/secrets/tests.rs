@@ -245,3 +245,10 @@ proptest! {
         prop_assert!(key.trim().len() < 4 || shown.contains(REDACTED));
     }
 }
+
+#[test]
+fn a_webhook_s_bare_origin_is_no_secret() {
+    assert!(!super::holds_a_secret("WEBHOOK_URL", "https://hooks.example.com:8443/"));
+    assert!(super::holds_a_secret("WEBHOOK_URL", "https://hooks.example.com/k8Jq2Lm9Xw4Z"));
+    assert!(super::holds_a_secret("WEBHOOK_URL", "https://en4k8Jq2Lm9Xw4Zr7.example.com"));
+}

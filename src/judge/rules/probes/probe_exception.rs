@@ -31,8 +31,8 @@ fn check(facts: &Facts, out: &mut Findings) {
     let mut throwers: Vec<_> = throwers.collect();
     let unset: Vec<_> =
         throwers.iter().map(|(seen, _)| *seen).filter(|own| is_unset(own)).collect();
-    let has_worked = facts.outcomes.values().any(|outcome| outcome.state == State::Worked);
-    if unset.len() >= SEVERAL && !has_worked {
+    let has = |state| facts.outcomes.values().any(|outcome| outcome.state == state);
+    if unset.len() >= SEVERAL && (!has(State::Worked) || has(State::Unavailable)) {
         throwers.retain(|(seen, _)| !is_unset(seen));
         let finding = out
             .server(format!("{} tools throw an exception on a value that is not set", unset.len()))
@@ -40,7 +40,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             .since(4)
             .severity(Warn)
             .related(unset.iter().map(|seen| seen.call.tool.as_str()))
-            .detail("No tool worked, so they may share a client that had no credentials or backend. The agent gets the language's complaint, and cannot tell the user what to set.")
+            .detail("They may share a client that had no credentials or backend. The agent gets the language's complaint, and cannot tell the user what to set.")
             .fix("If the client could not be made, return an error that says what is missing. Else fix the code that the error names.")
             .evidence(facts.quote(unset[0].text));
         finding.reproduce = vec![reproduce::call(&facts.evidence.target, unset[0].call)];

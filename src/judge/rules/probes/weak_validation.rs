@@ -1,4 +1,5 @@
 use crate::judge::rules::prelude::*;
+use crate::model::answer::Verdict;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -24,6 +25,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             !seen.call.purpose.faulty_arguments().is_empty()
                 && seen.call.success().is_some()
                 && !seen.hides_error
+                // It never got as far as its arguments, or has asked for others.
+                && !(seen.call.answer.verdict == Verdict::Absent && seen.call.answer.edition > 1)
                 && !seen.complains()
         });
         if let Some(seen) = accepted {

@@ -36,7 +36,8 @@ fn check(facts: &Facts, out: &mut Findings) {
     let bare: Vec<_> = facts.tools.iter().filter(|tool| takes_nothing(tool)).collect();
     let actions = bare.iter().filter(|tool| verb_among(tool, NEED_INPUT).is_some()).count();
     // Where no tool has any, the parameters were lost on the way to the schema.
-    let are_all_lost = bare.len() == facts.tools.len() && actions >= 2;
+    let are_all_bare = bare.len() == facts.tools.len();
+    let are_all_lost = are_all_bare && actions >= 2;
     for tool in bare {
         let verb = verb_among(tool, NEED_INPUT)
             .or_else(|| verb_among(tool, OFTEN_NEED_INPUT).filter(|_| are_all_lost));
@@ -50,7 +51,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         if let Some(phrase) = spoken_input(tool.description).filter(is_needed) {
             let title = format!("It says {}, but has no parameters", code(phrase));
             // Where other tools have theirs, the words may be about a setting.
-            let is_sure = are_all_lost || names_input || verb.is_some() || says_by_id(phrase);
+            let is_sure = are_all_bare || names_input || verb.is_some() || says_by_id(phrase);
             out.tool(tool, title).at("/inputSchema").severity(if is_sure { Warn } else { Info });
         } else if let Some(verb) = verb {
             out.tool(tool, format!("Its name says `{verb}`, but it has no parameters"))
