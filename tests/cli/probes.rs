@@ -381,3 +381,19 @@ fn a_folder_that_a_tool_for_files_shows_is_no_leak_in_the_history_of_calls() {
         assert_eq!(leaks("van"), 2);
     }
 }
+
+#[test]
+fn a_tool_that_asks_for_setup_has_not_taken_wrong_arguments() {
+    let page = json!({"type": "string", "description": "Its title, such as Loading."});
+    let schema = json!({"type": "object", "properties": {"page": page}, "required": ["page"]});
+    for (text, is_weak) in [("Run `depot init` first.", false), ("Three vans.", true)] {
+        let replies = json!({
+            "tools/list": {"result": {"tools": [tool(json!({"inputSchema": schema}))]}},
+            "tools/call": {"result": {"content": [{"type": "text", "text": text}]}},
+        });
+        let server = ["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
+        let report = Sandbox::new().run(&server).json();
+        assert_eq!(alarms(&report).contains(&"weak-validation"), is_weak, "{text}");
+        assert_eq!(report["coverage"]["worked"], u8::from(is_weak));
+    }
+}

@@ -1,3 +1,4 @@
+use crate::judge::facts::CallFacts;
 use crate::judge::rules::prelude::*;
 use crate::model::answer::Verdict;
 
@@ -25,8 +26,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             !seen.call.purpose.faulty_arguments().is_empty()
                 && seen.call.success().is_some()
                 && !seen.hides_error
-                // It never got as far as its arguments, or has asked for others.
-                && !(seen.call.answer.verdict == Verdict::Absent && seen.call.answer.edition > 1)
+                && !never_began(seen)
                 && !seen.complains()
         });
         if let Some(seen) = accepted {
@@ -48,4 +48,9 @@ fn check(facts: &Facts, out: &mut Findings) {
             }
         }
     }
+}
+
+/// Whether it lacked a backend or asked for other arguments. A search that found nothing did begin.
+fn never_began(seen: &CallFacts) -> bool {
+    seen.call.answer.verdict == Verdict::Absent && seen.call.answer.edition > 1
 }
