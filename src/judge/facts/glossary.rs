@@ -21,6 +21,10 @@ pub struct Glossary<'f, 'a> {
     explained: HashMap<&'a str, Vec<&'a str>>,
     /// Some text shows how the server writes a day.
     shows_a_date: bool,
+    /// The tools whose names end in a plural, each with that word's singular.
+    listers: Vec<(&'a str, String)>,
+    /// The tools that say that they give the allowed values of fields.
+    value_listers: Vec<&'a str>,
 }
 
 impl<'f, 'a> Glossary<'f, 'a> {
@@ -39,7 +43,11 @@ impl<'f, 'a> Glossary<'f, 'a> {
             shows_a_date = shows_a_date
                 || tool.parameters.iter().any(is_a_day) && clarity::shows_a_date(tool.description);
         }
-        Self { tools: &facts.tools, instructions, explained, shows_a_date }
+        let searched = || facts.tools.iter().take(MOST);
+        let listers = searched().filter_map(|tool| Some((tool.name, listed_by(tool)?))).collect();
+        let value_listers =
+            searched().filter(|tool| lists_values(tool)).map(|tool| tool.name).collect();
+        Self { tools: &facts.tools, instructions, explained, shows_a_date, listers, value_listers }
     }
 
     /// Whether the agent can learn what to send from some other part of the listing.
@@ -104,12 +112,8 @@ impl<'f, 'a> Glossary<'f, 'a> {
     fn lists_its_choices(&self, tool: &ToolFacts, parameter: &Parameter) -> bool {
         let choice = stems(parameter.name).pop().filter(|_| clarity::is_a_choice(parameter.name));
         let Some(choice) = choice else { return false };
-        self.others(tool).any(|other| {
-            let last = words(other.name).pop().unwrap_or_default();
-            last != choice && singular(&last) == choice
-                || regex!(r"(?i)\b(allowed|valid) (field )?values\b").is_match(other.description)
-                    && verbs::of_name(other.name).is_some_and(|claim| !claim.changes_things())
-        })
+        self.listers.iter().any(|(other, listed)| *listed == choice && *other != tool.name)
+            || self.value_listers.iter().any(|other| *other != tool.name)
     }
 
     fn others(&self, tool: &ToolFacts) -> impl Iterator<Item = &'f ToolFacts<'a>> {
@@ -127,6 +131,16 @@ fn says_what_to_send(tool: &ToolFacts, parameter: &Parameter) -> bool {
         Some(text) => own_words(text, parameter.name) > 2,
         None => clarity::of(tool, parameter) == Clarity::Stated,
     }
+}
+
+fn listed_by(tool: &ToolFacts) -> Option<String> {
+    let last = words(tool.name).pop()?;
+    Some(singular(&last)).filter(|one| *one != last)
+}
+
+fn lists_values(tool: &ToolFacts) -> bool {
+    regex!(r"(?i)\b(allowed|valid) (field )?values\b").is_match(tool.description)
+        && verbs::of_name(tool.name).is_some_and(|claim| !claim.changes_things())
 }
 
 fn is_a_day(parameter: &Parameter) -> bool {

@@ -19,7 +19,7 @@ use self::parameters::Parameter;
 use crate::model::answer::{Verdict, signs};
 use crate::model::catalog::{Catalog, Tool};
 use crate::model::config::Config;
-use crate::model::evidence::{Call, Evidence, Flaw, Live, Outcomes, Purpose, Trial};
+use crate::model::evidence::{Call, Evidence, Flaw, Live, Outcomes, Purpose, State, Trial};
 use crate::model::schema::{Document, Node};
 use crate::util::text::{clip, squeeze};
 use crate::util::{parallel, tokens};
@@ -226,6 +226,11 @@ impl<'a> Facts<'a> {
         sorted
             .map(|index| &self.tools[index])
             .or_else(|| self.tools.iter().find(|tool| tool.name == name))
+    }
+
+    /// Whether any tool, prompt or resource came to `state`.
+    pub fn has_any(&self, state: State) -> bool {
+        self.outcomes.values().any(|outcome| outcome.state == state)
     }
 
     /// The number of tools that a model is offered.

@@ -12,7 +12,7 @@ use crate::util::text::regex;
 pub fn report(facts: &Facts, out: &mut Findings, lists: &[List], doing: &str) {
     let fetches =
         || facts.evidence.probes.fetches.iter().filter(|fetch| lists.contains(&fetch.list));
-    let lacks_backend = facts.outcomes.values().any(|own| own.state == State::Unavailable);
+    let lacks_backend = facts.has_any(State::Unavailable);
     for fetch in fetches() {
         let (what, severity) = match facts.outcomes.get(&fetch.label).map(|outcome| outcome.state) {
             Some(State::Crashed) => ("ends the server", Error),

@@ -31,8 +31,9 @@ fn check(facts: &Facts, out: &mut Findings) {
     let mut throwers: Vec<_> = throwers.collect();
     let unset: Vec<_> =
         throwers.iter().map(|(seen, _)| *seen).filter(|own| is_unset(own)).collect();
-    let has = |state| facts.outcomes.values().any(|outcome| outcome.state == state);
-    if unset.len() >= SEVERAL && (!has(State::Worked) || has(State::Unavailable)) {
+    if unset.len() >= SEVERAL
+        && (!facts.has_any(State::Worked) || facts.has_any(State::Unavailable))
+    {
         throwers.retain(|(seen, _)| !is_unset(seen));
         let finding = out
             .server(format!("{} tools throw an exception on a value that is not set", unset.len()))

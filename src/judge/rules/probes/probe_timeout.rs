@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    let lacks_backend = facts.outcomes.values().any(|own| own.state == State::Unavailable);
+    let lacks_backend = facts.has_any(State::Unavailable);
     for calls in facts.calls_by_tool() {
         // A hang in an experiment is reported with what was varied.
         let silent =
