@@ -106,13 +106,7 @@ fn a_server_on_which_nothing_worked_gets_no_a() {
     for fields in [json!({}), json!({"annotations": {}})] {
         let replies =
             json!({"tools/list": {"result": {"tools": [tool(fields)]}}, "tools/call": refusal});
-        let run = Sandbox::new().run(&[
-            "--json",
-            "--",
-            PYTHON,
-            &script("servers/one_tool.py"),
-            &replies.to_string(),
-        ]);
+        let run = Sandbox::new().replying(&replies, &[]);
         let report = run.json();
         assert_eq!(
             (run.code, &report["overall"], &report["coverage"]["worked"]),
@@ -223,8 +217,7 @@ fn a_choice_of_parameters_or_of_values_is_no_fault_of_the_schema() {
             "tools/call": says(error, true),
             "valid": says("One parcel.", false),
         });
-        let server = [PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
-        let report = Sandbox::new().run(&[&["--json", "--"], &server[..]].concat()).json();
+        let report = Sandbox::new().replying(&replies, &[]).json();
         assert_eq!(alarms(&report).contains(&"valid-call-refused"), is_fault, "{error}");
     }
 }
@@ -238,8 +231,7 @@ fn an_error_in_another_language_is_no_success_and_no_regression_from_an_older_sn
             "tools/list": {"result": {"tools": [tool(json!({}))]}},
             "tools/call": {"result": result},
         });
-        let server = ["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
-        sandbox.run(&[args, &server[..]].concat())
+        sandbox.replying(&replies, args)
     };
     run("Ein Paket.", &["--save", "base"]);
     let (error, gate) =
@@ -264,8 +256,7 @@ fn a_prompt_whose_error_hides_its_cause_gets_only_a_note() {
             "prompts/list": {"result": {"prompts": [{"name": "plan", "description": "Plans a trip."}]}},
             "prompts/get": {"error": {"code": -32603, "message": message}},
         });
-        let server = ["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
-        let report = Sandbox::new().run(&server).json();
+        let report = Sandbox::new().replying(&replies, &[]).json();
         assert_eq!(findings(&report, "prompt-fails").len(), 1);
         assert_eq!(alarms(&report).contains(&"prompt-fails"), is_alarm, "{message}");
     }
@@ -293,8 +284,7 @@ fn failing(tools: &[Value], error: &str) -> Value {
         "tools/call": says(error, true),
         "valid": says("Version 3.", false),
     });
-    let server = ["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
-    Sandbox::new().run(&server).json()
+    Sandbox::new().replying(&replies, &[]).json()
 }
 
 fn reader(thing: &str) -> Value {
@@ -355,8 +345,7 @@ fn beside_a_missing_backend_only_a_prompt_that_the_server_disowns_is_a_warning()
             "prompts/list": {"result": {"prompts": [{"name": "plan", "description": "Plans a trip."}]}},
             "prompts/get": {"error": {"code": -32603, "message": message}},
         });
-        let server = ["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
-        let report = Sandbox::new().run(&server).json();
+        let report = Sandbox::new().replying(&replies, &[]).json();
         assert_eq!(findings(&report, "prompt-fails").len(), 1);
         assert_eq!(alarms(&report).contains(&"prompt-fails"), is_alarm, "{message}");
     }
@@ -372,8 +361,7 @@ fn a_folder_that_a_tool_for_files_shows_is_no_leak_in_the_history_of_calls() {
             "tools/list": {"result": {"tools": [reader("call"), reader(other)]}},
             "tools/call": {"result": {"content": content}},
         });
-        let server = [PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
-        let run = Sandbox::new().run(&[&["--json", "--cwd", &home, "--"], &server[..]].concat());
+        let run = Sandbox::new().replying(&replies, &["--cwd", &home]);
         findings(&run.json(), "probe-leak").len()
     };
     assert_eq!(leaks("file"), 0);
@@ -391,8 +379,7 @@ fn a_tool_that_asks_for_setup_has_not_taken_wrong_arguments() {
             "tools/list": {"result": {"tools": [tool(json!({"inputSchema": schema}))]}},
             "tools/call": {"result": {"content": [{"type": "text", "text": text}]}},
         });
-        let server = ["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
-        let report = Sandbox::new().run(&server).json();
+        let report = Sandbox::new().replying(&replies, &[]).json();
         assert_eq!(alarms(&report).contains(&"weak-validation"), is_weak, "{text}");
         assert_eq!(report["coverage"]["worked"], u8::from(is_weak));
     }

@@ -111,6 +111,12 @@ impl Sandbox {
         self.run(&[args, &["--", PYTHON, &script("zoo/zoo.py"), case, "--log", "log"]].concat())
     }
 
+    /// Audits a server that gives these fixed replies, and asks for the JSON report.
+    pub fn replying(&self, replies: &Value, args: &[&str]) -> Run {
+        let server = ["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()];
+        self.run(&[args, &server[..]].concat())
+    }
+
     /// Runs mcpcheck on the depot server with these faults.
     pub fn depot(&self, faults: &str, args: &[&str]) -> Run {
         let _ = std::fs::remove_file(self.path("log"));
