@@ -84,13 +84,20 @@ finish() {
 # Other people's programs run with loopback only.
 isolated() { unshare --net --map-root-user sh -c 'ip link set lo up && exec "$@"' sh "$@"; }
 
+# pip_install VENV ARGUMENTS... One pip serves every venv, because a copy of it takes seconds to install.
+pip_install() { "$tools/conda/bin/pip" --python "$1" install --quiet --disable-pip-version-check "${@:2}"; }
+
 install_tools() {
   command -v ip >/dev/null || { apt-get update -qq && apt-get install -qq --yes iproute2; }
-  [ -x "$tools/conda/bin/act" ] ||
+  # conda-forge's Python is built with profile-guided optimisation, so the test servers start sooner.
+  if [ ! -x "$tools/conda/bin/pip" ]; then
+    rm -rf "$tools/conda" "$tools/venv"
     "$(command -v micromamba || echo conda)" create --quiet --yes --prefix "$tools/conda" \
-      --override-channels --channel conda-forge act=0.2.87 actionlint zizmor=1.23.1 shellcheck
-  [ -d "$tools/venv" ] || python3 -m venv "$tools/venv"
-  "$tools/venv/bin/pip" install --quiet --disable-pip-version-check --requirement .ci/requirements.txt
+      --override-channels --channel conda-forge \
+      act=0.2.87 actionlint zizmor=1.23.1 shellcheck python=3.11 pip
+  fi
+  [ -d "$tools/venv" ] || "$tools/conda/bin/python3" -m venv --without-pip "$tools/venv"
+  pip_install "$tools/venv" --requirement .ci/requirements.txt
   npm install --silent --ignore-scripts --prefix "$tools/node" @octokit/openapi@24.0.0 \
     @modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/client@2.6.0 oxlint@1.16.0
   compile_python

@@ -12,7 +12,7 @@ defaults:
     shell: bash
 jobs:
   lint:
-    # This image has conda, which installs some of the linters.
+    # This image has conda, which installs Python and some of the linters.
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:
@@ -21,9 +21,6 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.12"
       - run: |
           rustup toolchain install stable --profile minimal --component clippy,rustfmt --no-self-update
           rustup default stable

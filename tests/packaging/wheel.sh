@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the wheel, installs it outside the checkout, and audits a server with it. Needs maturin.
+# Builds the wheel, installs it outside the checkout, and audits a server with it. Needs maturin and pip.
 # The wheel holds the dev build, so nothing is compiled if `cargo test` has run.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -20,7 +20,7 @@ chmod +x "$folder/cargo"
 CARGO="$folder/cargo" maturin build --profile dev --locked --compatibility linux \
   --compression-method stored --out "$folder"
 cd "$folder"
-python3 -m venv venv
-venv/bin/pip install --quiet --disable-pip-version-check --no-index ./*.whl
+python3 -m venv --without-pip venv
+pip --python venv install --quiet --disable-pip-version-check --no-index ./*.whl
 venv/bin/mcpcheck --min-score 98 -- venv/bin/mcpcheck serve >report
 grep '^Grade A' report
