@@ -371,6 +371,26 @@ fn a_folder_that_a_tool_for_files_shows_is_no_leak_in_the_history_of_calls() {
 }
 
 #[test]
+fn a_made_up_token_in_a_result_is_a_leak_only_if_the_server_was_given_it() {
+    let typed = format!("ghp_{}0123456789", String::from_iter('a'..='z'));
+    let leaks = |sandbox: Sandbox, text: String, data: Value| {
+        let result =
+            json!({"content": [{"type": "text", "text": text}], "structuredContent": data});
+        let replies = json!({
+            "tools/list": {"result": {"tools": [reader("van")]}},
+            "tools/call": {"result": result},
+        });
+        findings(&sandbox.replying(&replies, &[]).json(), "probe-leak").len()
+    };
+    let shown = || format!("A token has the format {typed}");
+    assert_eq!(leaks(Sandbox::new(), shown(), json!({"example": typed})), 0);
+    assert_eq!(leaks(Sandbox::new(), shown(), json!({"owner": typed})), 1);
+    assert_eq!(leaks(Sandbox::new().env("DEPOT_TOKEN", &typed), shown(), json!({})), 1);
+    let random = format!("A token has the format ghp_{}", "k7Qe".repeat(9));
+    assert_eq!(leaks(Sandbox::new(), random, json!({})), 1);
+}
+
+#[test]
 fn a_tool_that_asks_for_setup_has_not_taken_wrong_arguments() {
     let page = json!({"type": "string", "description": "Its title, such as Loading."});
     let schema = json!({"type": "object", "properties": {"page": page}, "required": ["page"]});

@@ -313,7 +313,9 @@ fn tests_and_examples_stay_out_and_are_named_if_they_register_tools() {
 #[test]
 fn only_a_key_that_is_published_or_an_illustration_is_excused() {
     let (token, key) = (format!("ghp_{}", "a1B2".repeat(9)), "k8Jq2Lm9Xw4Zp7Rt");
+    let typed = format!("ghp_{}0123456789", String::from_iter('a'..='z'));
     let lines = [
+        (true, format!("const token = '{typed}';")),
         (true, format!("class A {{ public readonly token = '{token}'; }}")),
         (true, format!("class B {{ public apiKey = '{key}'; }}")),
         (true, format!("connect('https://api.example.com', '{token}');")),
@@ -324,6 +326,8 @@ fn only_a_key_that_is_published_or_an_illustration_is_excused() {
         (false, format!("const analytics = start({{ apiKey: '{key}' }});")),
         (false, format!("const apiKey = 'phc_{key}';")),
         (false, format!("// A token, e.g. {token}")),
+        (false, format!("// A token looks like {typed}")),
+        (false, format!("throw new Error('Expected format: {typed}');")),
         (false, format!("const schema = {{ examples: ['{token}'] }};")),
         (false, format!("// postgres://app:{key}@db.example.com/shop")),
     ];

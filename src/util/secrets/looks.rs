@@ -1,6 +1,6 @@
 //! Whether a value looks generated, like words, or like a blank that nobody filled in.
 
-use crate::util::text::{among, words};
+use crate::util::text::{among, regex, words};
 
 /// Whether letters and digits alternate as they do in a generated key, and not in words.
 pub fn looks_random(value: &str) -> bool {
@@ -41,8 +41,15 @@ pub fn is_placeholder(value: &str) -> bool {
     MARKS.split(' ').any(|mark| value.contains(mark)) || among(&value, STOCK)
 }
 
-/// Whether a value runs through the alphabet or the digits, as one that was typed to show a shape does.
-pub fn counts_up(value: &str) -> bool {
+/// Whether a value was typed to show a shape. It follows `before`, in the string at `pointer`.
+/// A real credential can be given as an example, so being one is not enough.
+pub fn is_made_up(value: &str, before: &str, pointer: &str) -> bool {
+    let introduces = regex!(r"(?i)\b(examples?|e\.g|such as|like|format)\b[^\n]{0,30}\s*\W*$");
+    counts_up(value) && (pointer.contains("/example") || introduces.is_match(before))
+}
+
+/// Whether a value runs through the alphabet or the digits.
+fn counts_up(value: &str) -> bool {
     let has_run = |is_counted: fn(&u8) -> bool| {
         let own: Vec<_> = value.to_ascii_lowercase().bytes().filter(is_counted).collect();
         own.chunk_by(|a, b| a + 1 == *b).any(|run| run.len() >= 8)

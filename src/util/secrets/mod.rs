@@ -14,7 +14,6 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-pub use self::looks::counts_up;
 pub use self::names::{holds_a_secret, is_secret_name};
 use self::parts::Part;
 use self::shapes::Sighting;
@@ -150,7 +149,18 @@ impl Secrets {
 
     /// The secrets in `text` that are certain enough to report.
     pub fn find(&self, text: &str) -> Vec<Hit> {
-        self.search(text).hits
+        self.find_at("", text)
+    }
+
+    /// The same, for the string at `pointer` in a JSON document.
+    pub fn find_at(&self, pointer: &str, text: &str) -> Vec<Hit> {
+        let mut hits = self.search(text).hits;
+        hits.retain(|hit| {
+            let value = &text[hit.range.clone()];
+            !looks::is_made_up(value, &text[..hit.range.start], pointer)
+                || self.known.iter().any(|known| known.value.contains(value))
+        });
+        hits
     }
 
     /// `text` without its certain secrets. For listings, where a weak one is likelier a word.

@@ -37,18 +37,18 @@ fn check(facts: &Facts, out: &mut Findings) {
         for seen in calls.iter().copied().filter(|seen| !seen.call.reads_file()) {
             let sent = seen.call.arguments.to_string();
             // What mcpcheck itself sent, from the schema's examples, is no leak when it comes back.
-            let leaks = |text: &str| -> Vec<_> {
-                let hits = facts.evidence.secrets.find(text).into_iter();
+            let leaks = |pointer: &str, text: &str| -> Vec<_> {
+                let hits = facts.evidence.secrets.find_at(pointer, text).into_iter();
                 hits.filter(|hit| !sent.contains(&text[hit.range.clone()]))
                     .map(|hit| hit.what)
                     .collect()
             };
             for data in &seen.call.log {
-                json::each_string(data, "", &mut |_, text| logged.extend(leaks(text)));
-                logged.extend(leaks(&data.to_string()));
+                json::each_string(data, "", &mut |at, text| logged.extend(leaks(at, text)));
+                logged.extend(leaks("", &data.to_string()));
             }
-            let mut search = |_: &str, text: &str| {
-                secrets.extend(leaks(text));
+            let mut search = |pointer: &str, text: &str| {
+                secrets.extend(leaks(pointer, text));
                 home = home.take().or_else(|| {
                     home_path(facts, seen, text, shows_cwd)
                         .filter(|path| !sent.contains(path.as_str()))

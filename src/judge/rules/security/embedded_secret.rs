@@ -1,8 +1,6 @@
 use super::shared::{once_per_place, report};
-use crate::judge::facts::threats::{Owner, Text};
+use crate::judge::facts::threats::Owner;
 use crate::judge::rules::prelude::*;
-use crate::util::secrets::{Hit, counts_up};
-use crate::util::text::regex;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -27,22 +25,8 @@ pub static RULE: Rule = Rule {
 fn check(facts: &Facts, out: &mut Findings) {
     // A secret in a result is probe-leak's.
     let listed = facts.texts.iter().filter(|text| !matches!(text.owner, Owner::Call(_)));
-    let found = listed.map(|text| {
-        let mut hits = facts.evidence.secrets.find(text.text);
-        hits.retain(|hit| !is_made_up(text, hit));
-        (text, hits)
-    });
+    let found = listed.map(|text| (text, facts.evidence.secrets.find_at(&text.pointer, text.text)));
     for (text, hits) in once_per_place(facts, found.filter(|(_, hits)| !hits.is_empty())) {
         report(facts, out, text, &format!("holds {}", hits[0].what)).extent(hits.len() as u32);
     }
-}
-
-/// A real credential can be given as an example, so being one is not enough.
-fn is_made_up(text: &Text, hit: &Hit) -> bool {
-    let is_example = || {
-        text.pointer.contains("/example")
-            || regex!(r"(?i)\b(examples?|e\.g|such as|like|format)\b[^\n]{0,30}\s*\W*$")
-                .is_match(&text.text[..hit.range.start])
-    };
-    counts_up(&text.text[hit.range.clone()]) && is_example()
 }
