@@ -391,6 +391,21 @@ fn a_made_up_token_in_a_result_is_a_leak_only_if_the_server_was_given_it() {
 }
 
 #[test]
+fn a_tool_is_not_slow_for_waiting_on_a_backend_that_is_missing() {
+    let slow = |text: &str, is_error: bool| {
+        let result = json!({"content": [{"type": "text", "text": text}], "isError": is_error});
+        let replies = json!({
+            "tools/list": {"result": {"tools": [reader("van")]}},
+            "tools/call": {"result": result},
+            "delay": 5,
+        });
+        findings(&Sandbox::new().replying(&replies, &[]).json(), "slow-tool").len()
+    };
+    assert_eq!(slow("Three vans.", false), 1);
+    assert_eq!(slow("connect ECONNREFUSED 127.0.0.1:5432", true), 0);
+}
+
+#[test]
 fn a_tool_that_asks_for_setup_has_not_taken_wrong_arguments() {
     let page = json!({"type": "string", "description": "Its title, such as Loading."});
     let schema = json!({"type": "object", "properties": {"page": page}, "required": ["page"]});

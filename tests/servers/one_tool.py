@@ -1,10 +1,12 @@
 """A stdio server that gives fixed replies: `one_tool.py JSON`, an object keyed by method.
 
-A reply under "valid" answers the calls whose `page` is a string.
+A reply under "valid" answers the calls whose `page` is a string. The first call waits for
+the seconds under "delay".
 """
 
 import json
 import sys
+import time
 
 replies = json.loads(sys.argv[1])
 hello = {
@@ -16,6 +18,8 @@ hello = {
 replies |= {"initialize": {"result": hello}, "ping": {"result": {}}}
 for request in map(json.loads, sys.stdin):
     if "id" in request:
+        if request["method"] == "tools/call":
+            time.sleep(replies.pop("delay", 0))
         page = request.get("params", {}).get("arguments", {}).get("page")
         key = (
             "valid"
