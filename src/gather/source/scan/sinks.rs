@@ -21,6 +21,26 @@ pub struct Site<'a, 's> {
     pub language: Language,
 }
 
+// Calls that run something.
+const PROCESS: &str = r"subprocess\.\w+|Popen|spawn(Sync)?|execFile(Sync|Async)?|execa|exec\.Command(Context)?|create_subprocess_exec|Command\.new\..*args?";
+const SHELL: &str = r"os\.(system|popen)|subprocess\.get(status)?output|(asyncio\.)?create_subprocess_shell|shell(js)?\.exec|execaCommand(Sync)?";
+const EVALUATORS: &str = "eval vm.runInNewContext vm.runInThisContext vm.runInContext";
+const DESERIALISER: &str = r"(c?[pP]ickle|marshal|dill|joblib)\.loads?|jsonpickle\.decode|yaml\.unsafe_load|\w*\.?unserialize";
+
+// Calls that take a statement.
+const SQL_METHODS: &str = "execute executemany executescript query exec prepare raw Query QueryRow \
+    Exec QueryContext ExecContext $queryRawUnsafe";
+const SQL_CALL: &str = r"read_sql(_query)?|(\w*db|database)\.(run|all|get|each)|(conn\w*|pool|db)\.fetch(row|val|_all|_one)?";
+
+// Calls that take a prompt.
+const TEMPLATES: &str =
+    "Template jinja2.Template render_template_string PromptTemplate.from_template";
+const MODEL_CALL: &str =
+    r"(completions|messages|responses)\.create|sample|create_message|createMessage";
+
+const LOGGER: &str =
+    r"(\w+\.)?(console|log|logger|logging|slog)\.(log|info|warn|warning|error|printf?|println)";
+
 // Calls that make a request.
 const HTTP_CLIENT: &str =
     r"(requests|httpx|axios|http|https|reqwest|((self|this)\.)?\w*(client|session|Client))";
@@ -47,47 +67,133 @@ impl<'a> Site<'a, '_> {
 
     /// The sink that this call is, and the arguments that reach it.
     pub fn sink(&self) -> Option<(Sink, Vec<&'a Expr>)> {
-        let (path, name, all) =
-            (self.path, self.call.last_name(), self.call.positional().collect::<Vec<_>>());
-        let first = || all.first().copied().into_iter().collect::<Vec<_>>();
-        let receiver = if let Kind::Call(callee, _) = &self.call.kind
-            && let Kind::Member(receiver, _) = &callee.kind
-        {
-            Some(&**receiver)
-        } else {
-            None
-        };
-        let is_process = regex!(r"(^|\.)(subprocess\.\w+|Popen|spawn(Sync)?|execFile(Sync|Async)?|execa|exec\.Command(Context)?|create_subprocess_exec|Command\.new\..*args?)$").is_match(path);
+        let into = |sink| move |arguments| (sink, arguments);
+        (self.shell_commands().map(into(Sink::Shell)))
+            .or_else(|| self.evaluated().map(into(Sink::Eval)))
+            .or_else(|| self.deserialised().map(into(Sink::Deserialiser)))
+            .or_else(|| self.statements().map(into(Sink::Sql)))
+            .or_else(|| self.urls().map(into(Sink::Url)))
+            .or_else(|| self.paths().map(into(Sink::Path)))
+            .or_else(|| self.prompts().map(into(Sink::Prompt)))
+            .or_else(|| self.logged().map(into(Sink::Log)))
+    }
+
+    /// The argument at `place`, if the call has one.
+    fn argument(&self, place: usize) -> Vec<&'a Expr> {
+        self.call.positional().nth(place).into_iter().collect()
+    }
+
+    /// Go's `...Context` functions take the context first.
+    fn after_context(&self, place: usize) -> Vec<&'a Expr> {
+        self.argument(place + usize::from(self.call.last_name().ends_with("Context")))
+    }
+
+    /// The `a` of `a.b()`, but not of `a.b()()`.
+    fn receiver(&self) -> Option<&'a Expr> {
+        let Kind::Call(callee, _) = &self.call.kind else { return None };
+        if let Kind::Member(receiver, _) = &callee.kind { Some(receiver) } else { None }
+    }
+
+    fn is_python(&self) -> bool {
+        self.language == Language::Python
+    }
+
+    fn starts_a_process(&self) -> bool {
+        regex!(r"(^|\.)({PROCESS})$", PROCESS).is_match(self.path)
+    }
+
+    fn shell_commands(&self) -> Option<Vec<&'a Expr>> {
         let is_node_exec = self.language.is_script()
             && regex!(r"^((child_process|cp|childProcess)\w*\.)?exec(Sync|Async|Promise)?$")
-                .is_match(path)
-            && (path.starts_with("child_process") || self.file_text.contains("child_process"));
-        Some(match () {
-            () if regex!(r"^(os\.(system|popen)|subprocess\.get(status)?output|(asyncio\.)?create_subprocess_shell|shell(js)?\.exec|execaCommand(Sync)?)$").is_match(path) || is_node_exec => (Sink::Shell, first()),
-            () if is_process && regex!(r#"shell\s*[=:]\s*[Tt]rue|["'](/bin/)?(ba|z)?sh["']\W[^;]*["']-c["']"#).is_match(self.code) => (Sink::Shell, Some(self.inline_scripts()).filter(|scripts| !scripts.is_empty() && !regex!(r"shell\s*[=:]").is_match(self.code)).unwrap_or(all)),
-            () if is_process && self.splits_command() => (Sink::Shell, first()),
-            () if is_process && regex!(r#"(python3?|node)["']|sys\.executable|execPath"#).is_match(self.code) => (Sink::Eval, self.inline_scripts()),
-            () if among(path, "eval Function vm.runInNewContext vm.runInThisContext vm.runInContext") || path == "exec" && self.language == Language::Python => (Sink::Eval, if path == "Function" { all } else { first() }),
-            () if regex!(r"^((c?[pP]ickle|marshal|dill|joblib)\.loads?|jsonpickle\.decode|yaml\.unsafe_load|\w*\.?unserialize)$").is_match(path) => (Sink::Deserialiser, first()),
-            () if path == "yaml.load" && self.language == Language::Python && !self.code.contains("Safe") => (Sink::Deserialiser, first()),
-            () if among(name, "execute executemany executescript query exec prepare raw Query QueryRow Exec QueryContext ExecContext $queryRawUnsafe") && (receiver.is_some() || self.language == Language::Rust) => {
-                (Sink::Sql, all.get(usize::from(name.ends_with("Context"))).copied().into_iter().collect())
-            }
-            () if regex!(r"(?i)(^|\.)(read_sql(_query)?|(\w*db|database)\.(run|all|get|each)|(conn\w*|pool|db)\.fetch(row|val|_all|_one)?)$").is_match(path) => (Sink::Sql, first()),
-            () if regex!(r"^({HTTP_CLIENT}(\.\w*Client|\.default)?(\.new)?\.{HTTP_METHOD}|(\w+\.)*urlopen|fetch|axios|got)$", HTTP_CLIENT, HTTP_METHOD).is_match(path) => {
-                (Sink::Url, all.first().copied().or(self.call.named("url")).into_iter().collect())
-            }
-            () if regex!(r"^{HTTP_CLIENT}\.(request|stream)$", HTTP_CLIENT).is_match(path) && self.language == Language::Python => {
-                (Sink::Url, all.get(1).copied().or(self.call.named("url")).into_iter().collect())
-            }
-            () if path.starts_with("http.NewRequest") => (Sink::Url, all.get(1 + usize::from(name.ends_with("Context"))).copied().into_iter().collect()),
-            () if among(name, "read_text read_bytes write_text write_bytes unlink") && self.language == Language::Python && !path.starts_with("os.") => (Sink::Path, receiver.into_iter().collect()),
-            () if regex!(r"^({OPENS}|{OS_FILES}|{FS_FILES}|{RUST_FILES}|{NODE_FILES})$", OPENS, OS_FILES, FS_FILES, RUST_FILES, NODE_FILES).is_match(path) => (Sink::Path, first()),
-            () if among(path, "Template jinja2.Template render_template_string PromptTemplate.from_template") => (Sink::Prompt, first()),
-            () if regex!(r"(\.(completions|messages|responses)\.create|\.(sample|create_message|createMessage))$").is_match(path) => (Sink::Prompt, self.system_prompts()),
-            () if regex!(r"(?i)^(print|(\w+\.)?(console|log|logger|logging|slog)\.(log|info|warn|warning|error|printf?|println)|eprintln)$").is_match(path) => (Sink::Log, self.call.items().iter().collect()),
-            () => return None,
-        })
+                .is_match(self.path)
+            && (self.path.starts_with("child_process") || self.file_text.contains("child_process"));
+        if is_node_exec || regex!(r"^({SHELL})$", SHELL).is_match(self.path) {
+            return Some(self.argument(0));
+        }
+        if !self.starts_a_process() {
+            return None;
+        }
+        let asks_for_a_shell =
+            regex!(r#"shell\s*[=:]\s*[Tt]rue|["'](/bin/)?(ba|z)?sh["']\W[^;]*["']-c["']"#);
+        if !asks_for_a_shell.is_match(self.code) {
+            return self.splits_command().then(|| self.argument(0));
+        }
+        let scripts = self.inline_scripts();
+        let reads_all = scripts.is_empty() || regex!(r"shell\s*[=:]").is_match(self.code);
+        Some(if reads_all { self.call.positional().collect() } else { scripts })
+    }
+
+    fn evaluated(&self) -> Option<Vec<&'a Expr>> {
+        let interpreter = regex!(r#"(python3?|node)["']|sys\.executable|execPath"#);
+        if self.starts_a_process() && interpreter.is_match(self.code) {
+            Some(self.inline_scripts())
+        } else if self.path == "Function" {
+            Some(self.call.positional().collect())
+        } else {
+            (among(self.path, EVALUATORS) || self.path == "exec" && self.is_python())
+                .then(|| self.argument(0))
+        }
+    }
+
+    fn deserialised(&self) -> Option<Vec<&'a Expr>> {
+        (regex!(r"^({DESERIALISER})$", DESERIALISER).is_match(self.path)
+            || self.path == "yaml.load" && self.is_python() && !self.code.contains("Safe"))
+        .then(|| self.argument(0))
+    }
+
+    fn statements(&self) -> Option<Vec<&'a Expr>> {
+        let is_method = self.receiver().is_some() || self.language == Language::Rust;
+        if is_method && among(self.call.last_name(), SQL_METHODS) {
+            return Some(self.after_context(0));
+        }
+        regex!(r"(?i)(^|\.)({SQL_CALL})$", SQL_CALL).is_match(self.path).then(|| self.argument(0))
+    }
+
+    fn urls(&self) -> Option<Vec<&'a Expr>> {
+        let url_at = |place| self.call.positional().nth(place).or(self.call.named("url"));
+        let takes_url_first = regex!(
+            r"^({HTTP_CLIENT}(\.\w*Client|\.default)?(\.new)?\.{HTTP_METHOD}|(\w+\.)*urlopen|fetch|axios|got)$",
+            HTTP_CLIENT,
+            HTTP_METHOD
+        );
+        let takes_method_first = regex!(r"^{HTTP_CLIENT}\.(request|stream)$", HTTP_CLIENT);
+        if takes_url_first.is_match(self.path) {
+            Some(url_at(0).into_iter().collect())
+        } else if self.is_python() && takes_method_first.is_match(self.path) {
+            Some(url_at(1).into_iter().collect())
+        } else {
+            self.path.starts_with("http.NewRequest").then(|| self.after_context(1))
+        }
+    }
+
+    fn paths(&self) -> Option<Vec<&'a Expr>> {
+        let is_pathlib = self.is_python()
+            && among(self.call.last_name(), "read_text read_bytes write_text write_bytes unlink")
+            && !self.path.starts_with("os.");
+        if is_pathlib {
+            return Some(self.receiver().into_iter().collect());
+        }
+        let takes_a_path = regex!(
+            r"^({OPENS}|{OS_FILES}|{FS_FILES}|{RUST_FILES}|{NODE_FILES})$",
+            OPENS,
+            OS_FILES,
+            FS_FILES,
+            RUST_FILES,
+            NODE_FILES
+        );
+        takes_a_path.is_match(self.path).then(|| self.argument(0))
+    }
+
+    fn prompts(&self) -> Option<Vec<&'a Expr>> {
+        if among(self.path, TEMPLATES) {
+            return Some(self.argument(0));
+        }
+        regex!(r"\.({MODEL_CALL})$", MODEL_CALL).is_match(self.path).then(|| self.system_prompts())
+    }
+
+    fn logged(&self) -> Option<Vec<&'a Expr>> {
+        let logs = regex!(r"(?i)^(print|{LOGGER}|eprintln)$", LOGGER).is_match(self.path);
+        logs.then(|| self.call.items().iter().collect())
     }
 
     /// The other arguments that may be a statement: a client may take the database's name first.
