@@ -45,6 +45,8 @@ pub fn is_placeholder(value: &str) -> bool {
 /// A real credential can be given as an example, so being one is not enough.
 pub fn is_made_up(value: &str, before: &str, pointer: &str) -> bool {
     let introduces = regex!(r"(?i)\b(examples?|e\.g|such as|like|format)\b[^\n]{0,30}\s*\W*$");
+    // A text may hold thousands of values, so each looks back only a short way.
+    let before = &before[before.floor_char_boundary(before.len().saturating_sub(200))..];
     counts_up(value) && (pointer.contains("/example") || introduces.is_match(before))
 }
 
