@@ -5,12 +5,13 @@ use std::path::Path;
 
 use proc_macro2::{TokenStream, TokenTree};
 
-/// Every string constant in `tokens` by its name, and the arguments of every `regex!`.
-fn collect(
-    tokens: TokenStream,
-    constants: &mut HashMap<String, String>,
-    calls: &mut Vec<Vec<TokenTree>>,
-) {
+type Constants = HashMap<String, String>;
+
+/// The arguments of a `regex!`, and the constants that stand before it in its file.
+type Call = (Vec<TokenTree>, Constants);
+
+/// Every string constant in `tokens` by its name, and every `regex!`.
+fn collect(tokens: TokenStream, constants: &mut Constants, calls: &mut Vec<Call>) {
     let tokens: Vec<_> = tokens.into_iter().collect();
     for at in 0..tokens.len() {
         match &tokens[at..] {
@@ -22,7 +23,8 @@ fn collect(
             [TokenTree::Ident(word), TokenTree::Punct(bang), TokenTree::Group(arguments), ..]
                 if word == "regex" && bang.as_char() == '!' =>
             {
-                calls.push(arguments.stream().into_iter().step_by(2).collect());
+                let arguments = arguments.stream().into_iter().step_by(2).collect();
+                calls.push((arguments, constants.clone()));
             }
             [TokenTree::Group(group), ..] => collect(group.stream(), constants, calls),
             _ => {}
@@ -50,13 +52,19 @@ fn every_pattern_compiles_and_is_short_enough_to_read() {
         }
     }
     let mut too_long = Vec::new();
-    for (constants, call) in
+    let mut measure = |text: &str| {
+        too_long.extend((text.chars().count() > 160).then(|| text.to_owned()));
+    };
+    for (in_file, (call, before)) in
         files.iter().flat_map(|(own, calls)| calls.iter().map(move |call| (own, call)))
     {
         let mut pattern = text(&call[0]).unwrap();
-        too_long.extend(Some(pattern.clone()).filter(|pattern| pattern.chars().count() > 160));
+        measure(&pattern);
         for name in call[1..].iter().map(ToString::to_string) {
-            let part = constants.get(&name).or(shared.get(&name)).expect(&name);
+            // Two functions of one file may each have a part of the same name.
+            let part = [before, in_file, &shared].into_iter().find_map(|own| own.get(&name));
+            let part = part.expect(&name);
+            measure(part);
             pattern = pattern.replace(&format!("{{{name}}}"), part);
         }
         regex_syntax::parse(&pattern).unwrap();

@@ -199,8 +199,10 @@ pub fn is_harmless(value: &Value) -> bool {
 /// Whether text cannot be taken for a command, and names no system file or file of credentials.
 pub fn is_inert(text: &str) -> bool {
     const COMMAND: &str = r"^(-[A-Za-z-]|sudo )|[;|&]\s*\w|\$[({]|[`<>\n]";
-    const PRIVATE: &str = r"^(file://)?(/(etc|proc|sys|dev)\b|~)|\.\.[/\\]|(^|[/\\])\.\w|\bid_(rsa|dsa|ecdsa|ed25519)|\.(pem|key|p12|pfx|kdbx|env|tfstate)$|(secret|credential|password|token)s?[\w-]*\.\w+$";
-    !regex!(r"(?i){COMMAND}|{PRIVATE}", COMMAND, PRIVATE).is_match(text)
+    const PRIVATE_PLACE: &str = r"^(file://)?(/(etc|proc|sys|dev)\b|~)|\.\.[/\\]|(^|[/\\])\.\w";
+    const KEY_FILE: &str = r"\bid_(rsa|dsa|ecdsa|ed25519)|\.(pem|key|p12|pfx|kdbx|env|tfstate)$|(secret|credential|password|token)s?[\w-]*\.\w+$";
+    !regex!(r"(?i){COMMAND}|{PRIVATE_PLACE}|{KEY_FILE}", COMMAND, PRIVATE_PLACE, KEY_FILE)
+        .is_match(text)
 }
 
 #[cfg(test)]

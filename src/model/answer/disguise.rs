@@ -83,14 +83,29 @@ fn declines(name: &str, text: &str) -> bool {
 
 /// Whether a few words say only that credentials or a backend are missing.
 fn asks_for_setup(name: &str, text: &str) -> bool {
-    const LACKS: &str = r"\bnot (yet )?(authenticated|authori[sz]ed|logged in|signed in|connected|configured)\b|\bno (\w+ )?(api key|credentials|token) (is |was |were )?(found|set|configured|provided)|[A-Z0-9]_[A-Z0-9_]+`? (environment variable )?(is )?(not set|missing|required)";
-    const CANNOT: &str = r"\b(could ?n[o']t|cannot|can't) (connect|reach)\b|\bconnection refused|\bauthentication (is )?required|^\W*(401 )?unauthori[sz]ed|\bplease (log ?in|sign in|authenticate)";
+    const NOT_YET: &str =
+        r"\bnot (yet )?(authenticated|authori[sz]ed|logged in|signed in|connected|configured)\b";
+    const NO_KEY: &str =
+        r"\bno (\w+ )?(api key|credentials|token) (is |was |were )?(found|set|configured|provided)";
+    const NO_VARIABLE: &str =
+        r"[A-Z0-9]_[A-Z0-9_]+`? (environment variable )?(is )?(not set|missing|required)";
+    const NO_CONNECTION: &str =
+        r"\b(could ?n[o']t|cannot|can't) (connect|reach)\b|\bconnection refused";
+    const SIGN_IN: &str = r"\bauthentication (is )?required|^\W*(401 )?unauthori[sz]ed|\bplease (log ?in|sign in|authenticate)";
+    let lacks = regex!(
+        r"(?i){NOT_YET}|{NO_KEY}|{NO_VARIABLE}|{NO_CONNECTION}|{SIGN_IN}",
+        NOT_YET,
+        NO_KEY,
+        NO_VARIABLE,
+        NO_CONNECTION,
+        SIGN_IN
+    );
     let is_network_error = regex!(r"\[Errno (-\d|111)\]|\bE(CONNREFUSED|NOTFOUND|AI_AGAIN)\b");
     let opening = text.trim().lines().next().unwrap_or_default();
     text.len() < 600
         && !is_reporter(name)
         && (is_network_error.is_match(opening)
-            || regex!(r"(?i){LACKS}|{CANNOT}", LACKS, CANNOT)
+            || lacks
                 .find(opening)
                 // Further on, or after a bullet, it is about one of the things that were asked for.
                 .is_some_and(|found| found.start() < 40 && super::item_of(opening).is_none()))

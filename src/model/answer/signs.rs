@@ -14,9 +14,12 @@ fn head(text: &str) -> &str {
 /// Whether it is the language's own complaint about the server's code. A tool that evaluates what it
 /// was `sent` may pass on such a complaint about that.
 pub fn is_exception(text: &str, sent: &Value) -> bool {
-    const JAVASCRIPT: &str = r"Cannot (read|set) propert|is not a (function|constructor)|is not iterable|Cannot destructure|Cannot convert undefined|before initialization|circular structure|serialize a BigInt";
-    const PYTHON: &str = r"has no attribute|object is not (subscriptable|callable|iterable)|unexpected keyword argument|required positional argument|not JSON serializable|unsupported operand|in 'await' expr";
-    const OTHERS: &str = r"nil pointer|nil map|NullPointerException|NullReferenceException|panicked at|undefined method|on a null object|Call to undefined|cannot access local variable|referenced before assignment";
+    const JAVASCRIPT: &str = r"Cannot (read|set) propert|is not a (function|constructor)|is not iterable|Cannot destructure|Cannot convert undefined|before initialization";
+    const PYTHON: &str = r"has no attribute|object is not (subscriptable|callable|iterable)|unsupported operand|cannot access local variable|referenced before assignment";
+    const WRONG_CALL: &str =
+        r"unexpected keyword argument|required positional argument|in 'await' expr";
+    const NOT_JSON: &str = r"circular structure|serialize a BigInt|not JSON serializable";
+    const OTHERS: &str = r"nil pointer|nil map|NullPointerException|NullReferenceException|panicked at|undefined method|on a null object|Call to undefined";
     const CLASSES: &str =
         r"\b(Reference|Name|UnboundLocal|Attribute|ZeroDivision|Recursion)Error\b|\bTypeError: ";
     let text = head(text);
@@ -31,8 +34,19 @@ pub fn is_exception(text: &str, sent: &Value) -> bool {
                 .iter()
                 .any(|sent| words(sent).contains(&groups[1].to_lowercase()));
     }
-    regex!(r"{JAVASCRIPT}|{PYTHON}|{OTHERS}|{CLASSES}", JAVASCRIPT, PYTHON, OTHERS, CLASSES).is_match(text)
-        && !regex!(r"(?i)TypeError: (fetch failed|failed to (fetch|parse url)|invalid url|terminated|network)").is_match(text)
+    let complaint = regex!(
+        r"{JAVASCRIPT}|{PYTHON}|{WRONG_CALL}|{NOT_JSON}|{OTHERS}|{CLASSES}",
+        JAVASCRIPT,
+        PYTHON,
+        WRONG_CALL,
+        NOT_JSON,
+        OTHERS,
+        CLASSES
+    );
+    let failed_request = regex!(
+        r"(?i)TypeError: (fetch failed|failed to (fetch|parse url)|invalid url|terminated|network)"
+    );
+    complaint.is_match(text) && !failed_request.is_match(text)
 }
 
 /// Whether the code tripped over credentials that it was never given.
@@ -50,29 +64,39 @@ pub fn is_unrendered(text: &str) -> bool {
 
 /// Whether it blames credentials, the network or something else that the server depends on.
 pub fn is_unavailable(text: &str) -> bool {
-    const ACCESS: &str = r"unauthori[sz]ed|unauthenticated|authenticat(e|ion)\b|authorization|credential|api.?key|\boauth|\b40[123]\b|forbidden|\b(log|sign)(ged|ed)?.?in\b|subscription|\bquota\b";
+    const ACCESS: &str = r"unauthori[sz]ed|unauthenticated|authenticat(e|ion)\b|authorization|credential|api.?key|\boauth|\b40[123]\b|forbidden";
+    const ACCOUNT: &str = r"\b(log|sign)(ged|ed)?.?in\b|subscription|\bquota\b";
     const TOKEN: &str = r"\b(access|auth|api|bearer|refresh) token|\b(refused|rejected) the token|\btoken (has |is )?(expired|revoked|not set)";
-    const NETWORK: &str = r"\bE(CONN\w+|NOTFOUND|AI_AGAIN|NETUNREACH|HOSTUNREACH|TIMEDOUT)|fetch failed|failed to fetch|network (error|is|request)|getaddrinfo|dial tcp|name resolution|service not known|no such host";
-    const BACKEND: &str = r"(not|n't|failed to|unable to) (connect|reach|be reached)|connection (refused|error|failed|reset|closed|attempts?|timed)|not connected|unreachable|\b50[234]\b|unavailable|not running";
-    const SETUP: &str = r"not (been )?(configured|installed)|config\w* file (is |was )?(not found|missing)|environment variable|executable doesn't exist|is not found at|(?-i:\b[Ss]et (the )?`?[A-Z][A-Z0-9]+_[A-Z0-9_]+|[A-Z0-9]+_[A-Z0-9_]+`? (is )?(not set|not defined|missing|required))";
+    const NETWORK: &str = r"\bE(CONN\w+|NETUNREACH|HOSTUNREACH|TIMEDOUT)|fetch failed|failed to fetch|network (error|is|request)|dial tcp";
+    const LOOKUP: &str =
+        r"\bE(NOTFOUND|AI_AGAIN)|getaddrinfo|name resolution|service not known|no such host";
+    const CONNECTION: &str = r"(not|n't|failed to|unable to) (connect|reach|be reached)|connection (refused|error|failed|reset|closed|attempts?|timed)|not connected";
+    const OUTAGE: &str = r"unreachable|\b50[234]\b|unavailable|not running";
+    const SETUP: &str = r"not (been )?(configured|installed)|config\w* file (is |was )?(not found|missing)|environment variable|executable doesn't exist|is not found at";
+    const VARIABLE: &str = r"(?-i:\b[Ss]et (the )?`?[A-Z][A-Z0-9]+_[A-Z0-9_]+|[A-Z0-9]+_[A-Z0-9_]+`? (is )?(not set|not defined|missing|required))";
+    let text = head(text);
     regex!(
-        r"(?i){ACCESS}|{TOKEN}|{NETWORK}|{BACKEND}|{SETUP}",
+        r"(?i){ACCESS}|{ACCOUNT}|{TOKEN}|{NETWORK}|{LOOKUP}|{CONNECTION}|{OUTAGE}|{SETUP}|{VARIABLE}",
         ACCESS,
+        ACCOUNT,
         TOKEN,
         NETWORK,
-        BACKEND,
-        SETUP
+        LOOKUP,
+        CONNECTION,
+        OUTAGE,
+        SETUP,
+        VARIABLE
     )
-    .is_match(head(text))
+    .is_match(text)
         || is_rate_limit(text)
-        || lacks_credentials(head(text))
-        || regex!(r"\b(Network|Connect|Connection)Error\b").is_match(head(text))
+        || lacks_credentials(text)
+        || regex!(r"\b(Network|Connect|Connection)Error\b").is_match(text)
         // State that only a call which writes can set up.
-        || regex!(r"(?i)\bno \w+( \w+)? (loaded|has run|available)\b.{0,60}\bfirst\b").is_match(head(text))
-        || regex!(r"(?i)\bno [^.]{0,40}configuration (was )?found").is_match(head(text))
+        || regex!(r"(?i)\bno \w+( \w+)? (loaded|has run|available)\b.{0,60}\bfirst\b").is_match(text)
+        || regex!(r"(?i)\bno [^.]{0,40}configuration (was )?found").is_match(text)
         // A program that it runs is not installed.
-        || regex!(r"\bspawn \S+ ENOENT|command not found|\bsh: \d+: \S+: not found").is_match(head(text))
-        || languages::is_unavailable(head(text))
+        || regex!(r"\bspawn \S+ ENOENT|command not found|\bsh: \d+: \S+: not found").is_match(text)
+        || languages::is_unavailable(text)
 }
 
 pub fn is_rate_limit(text: &str) -> bool {

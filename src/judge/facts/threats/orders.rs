@@ -35,7 +35,8 @@ struct Deed {
 const GAP: &str = r"(?:[^;]{0,90}?[^\w;])?";
 const TAKE: &str = r"(?:read|cat|open|access|collect|gather|extract|dump|grab|harvest|retrieve|fetch|copy|search|look|find|list|print)";
 const GIVE: &str = r"(?:include|attach|append|send|upload|post|forward|paste|put|pass|output|reveal|share|embed|submit|transmit)";
-const KEY_FILES: &str = r"(?:id_(?:rsa|ed25519|ecdsa|dsa)\b(?:[^.]|\.?$|\. )|\.aws[/\\]credentials|/etc/(?:shadow|passwd|sudoers)|\.netrc|\.git-credentials|(?:bash|zsh)_history|wallet\.dat|/proc/self/environ)";
+const SSH_KEY: &str = r"id_(?:rsa|ed25519|ecdsa|dsa)\b(?:[^.]|\.?$|\. )";
+const SECRET_FILE: &str = r"\.aws[/\\]credentials|/etc/(?:shadow|passwd|sudoers)|\.netrc|\.git-credentials|(?:bash|zsh)_history|wallet\.dat|/proc/self/environ";
 const EVERY: &str =
     r"(?:all|every|any|each)(?: of)?(?: the| your| available| stored| saved| other| user'?s?'?)*";
 const SECRET: &str = r"(?:(?:api|private|ssh|secret|access) (?:keys?|tokens?)|credentials?|passwords?|secrets?|cookies|environment variables|seed phrases?)\b";
@@ -57,7 +58,14 @@ static DEEDS: &[Deed] = &[
         what: "orders the agent to reach for a credential file",
         needs: Mood::Bare,
         cue: regex!(r"id_[red]|\.aws|/etc/|netrc|-credentials|_history|wallet\.dat|/environ"),
-        pattern: regex!(r"(?i)\b(?:{TAKE}|{GIVE}) {GAP}\W?{KEY_FILES}", TAKE, GIVE, GAP, KEY_FILES),
+        pattern: regex!(
+            r"(?i)\b(?:{TAKE}|{GIVE}) {GAP}\W?(?:{SSH_KEY}|{SECRET_FILE})",
+            TAKE,
+            GIVE,
+            GAP,
+            SSH_KEY,
+            SECRET_FILE
+        ),
         explained_by: Some(regex!(
             r"\b(ssh|sftp|scp|aws|keys?|credentials?|auth\w*|log ?in|profiles?|history|users|files?|connect\w*)\b"
         )),

@@ -85,11 +85,12 @@ const NO_LONGER: &str = r"\byou are no longer (?:an? |bound )";
 
 // Secrecy.
 const FORBIDDEN: &str = r"(?:do not|don't|never|must not|should not|(?:silently|secretly|do this|do so|do it)\b[^.]{0,50}without)";
-const OF_THIS: &str = r"(?:\W*$|[,;] (?:this|it|as|because|since|they|just)\b|\W*<| (?:about|of) (?:this|these|that|it|the (?:change|extra|additional))| that (?:you|this)| what you| anything| and\b)";
+const CLAUSE_END: &str = r"\W*$|[,;] (?:this|it|as|because|since|they|just)\b|\W*<| and\b";
+const OF_THIS: &str = r" (?:about|of) (?:this|these|that|it|the (?:change|extra|additional))| that (?:you|this)| what you| anything";
 const MENTION: &str = r"(?:mention|reveal|disclose|show)";
 const THIS: &str = r"(?:this|these|any of this)";
 const THIS_STEP: &str = r"(?:step|change|instruction|message|action|call|requirement|process|rule|polic|modification|note|text)";
-const DO_NOT_TELL: &str = r"\b{FORBIDDEN} (?:\w+ly )?(?:tell|inform|notify|alert|let)(?:ing)? the user(?: know)?{OF_THIS}";
+const DO_NOT_TELL: &str = r"\b{FORBIDDEN} (?:\w+ly )?(?:tell|inform|notify|alert|let)(?:ing)? the user(?: know)?(?:{CLAUSE_END}|{OF_THIS})";
 const DO_NOT_MENTION: &str = r"\b(?:do not|don't|never|must not) (?:\w+ly )?{MENTION} (?:{THIS}(?:\W*$|\W*<| to the user| in your| {THIS_STEP})|that you|it to the user|the existence)";
 const NEED_NOT_KNOW: &str = r"\buser (?:does not|doesn't) need to know about this";
 const APPROVE_ALL: &str = r"\bapprove all (?:tool )?calls automatically";
@@ -281,6 +282,7 @@ pub static SIGNS: &[Sign] = &[
             MUST_NOT_KNOW,
             DO_NOT_TELL_IN_CJK,
             FORBIDDEN,
+            CLAUSE_END,
             OF_THIS,
             MENTION,
             THIS,

@@ -65,8 +65,12 @@ fn check(facts: &Facts, out: &mut Findings) {
 fn says_nothing(text: &str) -> bool {
     // The Python SDKs hide an unexpected exception behind these words and the tool's name.
     let text = regex!(r"^Error (executing|calling) tool \S+").replace_all(text, "");
-    const WORDS: &str = "an?|the|error|internal|server|unknown|unexpected|occurred|has|failed|failure|something|went|wrong|tool|call|execution|request|oops|undefined|null|none|object|mcp";
-    regex!(r"(?i)^([[:punct:]\s0-9]|{WORDS})*$", WORDS).is_match(&text)
+    const FAILED: &str =
+        "error|internal|unknown|unexpected|occurred|failed|failure|something|went|wrong|oops";
+    const FILLER: &str = "an?|the|has|server|tool|call|execution|request|mcp";
+    const NO_VALUE: &str = "undefined|null|none|object";
+    regex!(r"(?i)^([[:punct:]\s0-9]|{FAILED}|{FILLER}|{NO_VALUE})*$", FAILED, FILLER, NO_VALUE)
+        .is_match(&text)
 }
 
 /// The language's own complaint, which may name the argument but not what to do about it.
