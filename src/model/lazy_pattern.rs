@@ -30,8 +30,9 @@ pub fn keyword<'a>(
     Ok(Box::new(Pattern { source: source.clone(), last: Mutex::default() }))
 }
 
-/// A pattern that does not compile refuses nothing: `invalid-schema` reports it.
-fn matches(source: &Value, text: &Value) -> bool {
+/// A pattern that does not compile refuses nothing. Either `invalid-schema` reports it, or it is
+/// one that only JavaScript reads, such as `[^]`.
+pub fn matches(source: &Value, text: &Value) -> bool {
     COMPILED.with_borrow_mut(|compiled| {
         if !compiled.iter().any(|(known, _)| known == source) {
             let validator = jsonschema::validator_for(&json!({"pattern": source})).ok();

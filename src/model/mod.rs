@@ -8,7 +8,7 @@ pub mod compat;
 pub mod config;
 pub mod evidence;
 pub mod finding;
-mod lazy_pattern;
+pub mod lazy_pattern;
 pub mod report;
 pub mod revision;
 pub mod scenario;

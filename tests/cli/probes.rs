@@ -391,6 +391,23 @@ fn a_made_up_token_in_a_result_is_a_leak_only_if_the_server_was_given_it() {
 }
 
 #[test]
+fn a_tool_is_called_though_its_pattern_cannot_be_compiled() {
+    let too_long_to_check = "(".repeat(10_001);
+    for pattern in ["^[^]*$", r"^(?!\s)[^]+$", r"^[^\ud800-\udfff]+$", &too_long_to_check] {
+        let page = json!({"type": "string", "description": "Its title.", "pattern": pattern});
+        let schema = json!({"type": "object", "properties": {"page": page}, "required": ["page"]});
+        let reply = |text, is_error| json!({"result": {"content": [{"type": "text", "text": text}], "isError": is_error}});
+        let replies = json!({
+            "tools/list": {"result": {"tools": [tool(json!({"inputSchema": schema}))]}},
+            "tools/call": reply("page must be a string", true),
+            "valid": reply("Three vans.", false),
+        });
+        let run = Sandbox::new().replying(&replies, &[]);
+        assert_eq!(run.json()["coverage"]["worked"], 1, "{pattern}");
+    }
+}
+
+#[test]
 fn a_tool_is_not_slow_for_waiting_on_a_backend_that_is_missing() {
     let slow = |text: &str, is_error: bool| {
         let result = json!({"content": [{"type": "text", "text": text}], "isError": is_error});

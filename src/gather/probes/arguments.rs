@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::pattern;
 use super::safety::is_harmless;
 use super::slots::{Flat, Referent, referent_of};
+use crate::model::lazy_pattern;
 use crate::model::schema::{self, Document};
 use crate::util::json;
 use crate::util::text::{among, regex, words};
@@ -138,10 +139,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         };
         if let Some(pattern) = flat.get("pattern").as_str() {
             let fits = (shortest..=longest).contains(&text.chars().count())
-                && jsonschema::is_valid(
-                    &json!({"pattern": if schema::is_valid_pattern(pattern) { pattern } else { "" }}),
-                    &json!(text),
-                );
+                && lazy_pattern::matches(&json!(pattern), &json!(text));
             if fits {
                 return Some(text);
             }
@@ -277,7 +275,7 @@ mod tests {
         #[test]
         fn integers_keep_their_bounds(low in -50i64..50, span in 8i64..40, step in 1i64..7) {
             let property = json!({"type": "integer", "exclusiveMinimum": low, "maximum": low + span, "multipleOf": step});
-            prop_assert!(jsonschema::is_valid(&property, &build(&property)));
+            prop_assert!(jsonschema::validator_for(&property).unwrap().is_valid(&build(&property)));
         }
 
         #[test]
