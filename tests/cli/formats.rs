@@ -69,7 +69,8 @@ fn one_run_writes_them_all_and_they_parse() {
         badge,
         json!({"schemaVersion": 1, "label": "MCP Score", "message": format!("F ({})", report["overall"]), "color": "c62828"})
     );
-    jsonschema::validate(&sandbox.run(&["schema", "report"]).json(), &report).unwrap();
+    let schema = sandbox.run(&["schema", "report"]).json();
+    jsonschema::validator_for(&schema).unwrap().validate(&report).unwrap();
 }
 
 /// The schema that the serde-sarif crate was generated from.
@@ -94,7 +95,7 @@ fn sarif_schema() -> Value {
 #[test]
 fn sarif_meets_its_schema_and_github_s_rules() {
     let log = hostile().run(&["head.json", "--format", "sarif"]).json();
-    jsonschema::validate(&sarif_schema(), &log).unwrap();
+    jsonschema::validator_for(&sarif_schema()).unwrap().validate(&log).unwrap();
     let run = &log["runs"][0];
     assert!(
         list(&run["results"]).len() > 3 && run["automationDetails"]["id"] == "mcpcheck/head.json/"
