@@ -67,9 +67,10 @@ impl<'a> Site<'a, '_> {
 
     /// The sink that this call is, and the arguments that reach it.
     pub fn sink(&self) -> Option<(Sink, Vec<&'a Expr>)> {
+        let starts_a_process = regex!(r"(^|\.)({PROCESS})$", PROCESS).is_match(self.path);
         let into = |sink| move |arguments| (sink, arguments);
-        (self.shell_commands().map(into(Sink::Shell)))
-            .or_else(|| self.evaluated().map(into(Sink::Eval)))
+        (self.shell_commands(starts_a_process).map(into(Sink::Shell)))
+            .or_else(|| self.evaluated(starts_a_process).map(into(Sink::Eval)))
             .or_else(|| self.deserialised().map(into(Sink::Deserialiser)))
             .or_else(|| self.statements().map(into(Sink::Sql)))
             .or_else(|| self.urls().map(into(Sink::Url)))
@@ -98,11 +99,7 @@ impl<'a> Site<'a, '_> {
         self.language == Language::Python
     }
 
-    fn starts_a_process(&self) -> bool {
-        regex!(r"(^|\.)({PROCESS})$", PROCESS).is_match(self.path)
-    }
-
-    fn shell_commands(&self) -> Option<Vec<&'a Expr>> {
+    fn shell_commands(&self, starts_a_process: bool) -> Option<Vec<&'a Expr>> {
         let is_node_exec = self.language.is_script()
             && regex!(r"^((child_process|cp|childProcess)\w*\.)?exec(Sync|Async|Promise)?$")
                 .is_match(self.path)
@@ -110,7 +107,7 @@ impl<'a> Site<'a, '_> {
         if is_node_exec || regex!(r"^({SHELL})$", SHELL).is_match(self.path) {
             return Some(self.argument(0));
         }
-        if !self.starts_a_process() {
+        if !starts_a_process {
             return None;
         }
         let asks_for_a_shell =
@@ -123,9 +120,9 @@ impl<'a> Site<'a, '_> {
         Some(if reads_all { self.call.positional().collect() } else { scripts })
     }
 
-    fn evaluated(&self) -> Option<Vec<&'a Expr>> {
+    fn evaluated(&self, starts_a_process: bool) -> Option<Vec<&'a Expr>> {
         let interpreter = regex!(r#"(python3?|node)["']|sys\.executable|execPath"#);
-        if self.starts_a_process() && interpreter.is_match(self.code) {
+        if starts_a_process && interpreter.is_match(self.code) {
             Some(self.inline_scripts())
         } else if self.path == "Function" {
             Some(self.call.positional().collect())
