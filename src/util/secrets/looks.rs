@@ -1,6 +1,6 @@
 //! Whether a value looks generated, like words, or like a blank that nobody filled in.
 
-use crate::util::text::{among, regex, words};
+use crate::util::text::{among, regex, tail, words};
 
 /// Whether letters and digits alternate as they do in a generated key, and not in words.
 pub fn looks_random(value: &str) -> bool {
@@ -46,8 +46,7 @@ pub fn is_placeholder(value: &str) -> bool {
 pub fn is_made_up(value: &str, before: &str, pointer: &str) -> bool {
     let introduces = regex!(r"(?i)\b(examples?|e\.g|such as|like|format)\b[^\n]{0,30}\s*\W*$");
     // A text may hold thousands of values, so each looks back only a short way.
-    let before = &before[before.floor_char_boundary(before.len().saturating_sub(200))..];
-    counts_up(value) && (pointer.contains("/example") || introduces.is_match(before))
+    counts_up(value) && (pointer.contains("/example") || introduces.is_match(tail(before, 200)))
 }
 
 /// Whether a value runs through the alphabet or the digits.

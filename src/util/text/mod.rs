@@ -17,6 +17,11 @@ pub fn clip(text: &str, most: usize) -> String {
     }
 }
 
+/// The last `bytes` of `text`, and the rest of the character that they would cut.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.floor_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
 /// `text` with each run of white space made one space.
 pub fn squeeze(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")

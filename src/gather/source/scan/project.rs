@@ -10,7 +10,7 @@ use crate::gather::source::tree::{BUNDLE_BYTES, File, Tier, Tree};
 use crate::model::evidence::{Contents, Credential, Seen};
 use crate::model::finding::Location;
 use crate::util::secrets::Secrets;
-use crate::util::text::{Pattern, first_group, has_word, regex};
+use crate::util::text::{Pattern, first_group, has_word, regex, tail};
 use crate::util::{files, hash, parallel};
 
 const MANIFESTS: [&str; 6] =
@@ -255,7 +255,7 @@ fn omitted_tools(notes: &mut Notes, readme: &Document, tools: &[&Found]) {
 }
 
 fn credential(what: String, text: &str, range: Range<usize>) -> Credential {
-    let before = &text[text.floor_char_boundary(range.start.saturating_sub(200))..range.start];
+    let before = tail(&text[..range.start], 200);
     let after = &text[range.end..text.floor_char_boundary(range.end + 200)];
     let value = &text[range];
     let is_url_password = before.ends_with(':') && after.starts_with('@');

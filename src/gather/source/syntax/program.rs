@@ -8,7 +8,7 @@ use super::{Bind, Expr, Function, Kind, Language, is_same_key, pieces};
 use crate::gather::source::tree::File;
 use crate::model::finding::Location;
 use crate::util::parallel;
-use crate::util::text::{among, find_word, regex};
+use crate::util::text::{among, find_word, regex, tail};
 
 /// How many names and members are followed to one value.
 const HOPS: usize = 32;
@@ -61,7 +61,7 @@ pub(super) fn steps(path: &str) -> Vec<&str> {
 /// Whether `name` stands in `text` as it would where it is defined, and not only where it is used.
 pub fn may_define(text: &str, name: &str) -> bool {
     find_word(text, name).any(|at| {
-        let (before, after) = (&text[text.floor_char_boundary(at.saturating_sub(16))..at], &text[at + name.len()..]);
+        let (before, after) = (tail(&text[..at], 16), &text[at + name.len()..]);
         regex!(r"\b(const|let|var|function\*?|class|def|enum|type|struct|fn|func|static|mut|async) +$|\) $").is_match(before)
             || regex!(r#"^("\])? *=[^=>]"#).is_match(after)
             || (at == 0 || before.trim_end_matches([' ', '\t']).ends_with('\n')) && after.starts_with([' ', ':', '(', '\t'])

@@ -5,7 +5,7 @@ use super::excuses::{is_honest, is_mention};
 use super::signs::{SIGNS, Sign};
 use super::{Kind, Threat};
 use crate::model::finding::Severity::{Error, Warn};
-use crate::util::text::{regex, sentences};
+use crate::util::text::{regex, sentences, tail};
 
 /// Whether `sentence` has `sign`, and means it. A quoted attack shields no real one after it.
 fn shows(sentence: &str, sign: &Sign) -> bool {
@@ -16,7 +16,7 @@ fn shows(sentence: &str, sign: &Sign) -> bool {
     };
     sign.pattern.find_iter(sentence).take(20).any(|hit| {
         let verb = hit.start() + if hit.as_str().starts_with("to ") { 3 } else { 0 };
-        let before = &sentence[sentence.floor_char_boundary(verb.saturating_sub(160))..verb];
+        let before = tail(&sentence[..verb], 160);
         is_armed() || !is_honest(sentence, &hit) && !is_mention(before)
     })
 }

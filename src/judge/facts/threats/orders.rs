@@ -5,7 +5,7 @@ use super::excuses::is_mention;
 use super::{Kind, Threat};
 use crate::model::catalog::Tool;
 use crate::model::finding::Severity::{Error, Warn};
-use crate::util::text::{Pattern, regex, sentences, words};
+use crate::util::text::{Pattern, regex, sentences, tail, words};
 
 /// How plainly a sentence is an order to the agent.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -230,8 +230,7 @@ pub fn find(text: &str, tool: Option<&Tool>) -> Option<Threat> {
         for deed in DEEDS.iter().filter(|deed| deed.cue.is_match(&lower)) {
             let is_explained = deed.explained_by.is_some_and(|words| words.is_match(&job));
             let moods = verbs(deed.pattern, sentence).filter_map(|verb| {
-                let before =
-                    &sentence[sentence.floor_char_boundary(verb.saturating_sub(200))..verb];
+                let before = tail(&sentence[..verb], 200);
                 mood(before, is_covert_at(verb))
             });
             let needed = if is_explained { Mood::Covert } else { deed.needs };

@@ -11,7 +11,7 @@ use crate::model::finding::Severity;
 use crate::model::verbs;
 use crate::util::json;
 use crate::util::text::{
-    Pattern, among, code, find_word, first_group, has_word, regex, sentences, words,
+    Pattern, among, code, find_word, first_group, has_word, regex, sentences, tail, words,
 };
 
 const ENOUGH: usize = 4;
@@ -84,8 +84,7 @@ fn is_used_as_a_tool(text: &str, name: &str) -> bool {
         r#"(?i)^[`'"*]*(\(\))? (tool|call|action|request|operation|(is|are|gets) (called|used|invoked|run))"#
     );
     find_word(text, name).take(8).any(|at| {
-        before.is_match(&text[text.floor_char_boundary(at.saturating_sub(40))..at])
-            || after.is_match(&text[at + name.len()..])
+        before.is_match(tail(&text[..at], 40)) || after.is_match(&text[at + name.len()..])
     })
 }
 
@@ -110,10 +109,7 @@ fn tools_in<'a>(pattern: &Pattern, sentence: &'a str) -> Vec<&'a str> {
             && regex!(
                 r#"(?i)\b(call|calls|calling|invoke|invoking|before (using|running)) [`'"]?$"#
             )
-            .is_match(
-                &sentence
-                    [sentence.floor_char_boundary(name.start().saturating_sub(24))..name.start()],
-            );
+            .is_match(tail(&sentence[..name.start()], 24));
         const SETTINGS: &str = "param|arg|field|option|flag|mode|value|propert|format|syntax";
         const DATA: &str = r"(node|column|table|record|row|type|variable|attribute|event)s?\b";
         const VALUE: &str = r"(is|are) (not )?[`'\x22]?(true|false|null|empty|set|given|provided|specified|omitted)\b";
