@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::args::ReportArgs;
 use super::base::baseline::Baseline;
 use super::watch::Last;
-use super::{Exit, console, settings};
+use super::{Exit, console, overwrite, settings};
 use crate::gather::source::tree::{Tree, repository_of};
 use crate::gather::target::Target;
 use crate::github::run::{Run, write_summary};
@@ -26,6 +26,8 @@ pub struct Conclusion<'a> {
     args: &'a ReportArgs,
     options: pipeline::Options,
     needs_baseline: bool,
+    /// `--save` names the very file that this run compares with.
+    saves_its_baseline: bool,
 }
 
 /// The file to compare with. A comparison that is asked for and cannot be made is an error.
@@ -85,6 +87,11 @@ impl<'a> Conclusion<'a> {
         {
             bail!("--output would overwrite {}, which this run reads", path.display());
         }
+        overwrite::check_reports(&args.output.files)?;
+        let save = args.output.save.as_deref();
+        save.map_or(Ok(()), overwrite::check_snapshot)?;
+        let saves_its_baseline =
+            save.zip(baseline.as_deref()).is_some_and(|(a, b)| overwrite::is_same_file(a, b));
         let named = args.source.clone().or(settings::from_config(config, config.source.as_ref()));
         let tree = match &named {
             Some(folder) => {
@@ -105,7 +112,7 @@ impl<'a> Conclusion<'a> {
             with_parts: args.output.formats().any(|format| format == Format::Html),
         };
         let needs_baseline = settings::needs_baseline(&args.gate, config);
-        Ok(Self { args, options, needs_baseline })
+        Ok(Self { args, options, needs_baseline, saves_its_baseline })
     }
 
     /// The baseline's listing, once that is known.
@@ -116,6 +123,11 @@ impl<'a> Conclusion<'a> {
     /// Has the report say that its comparison is not quite the one that was asked for.
     pub fn add_caveat(&mut self, caveat: Option<String>) {
         self.options.gate.caveats.extend(caveat);
+    }
+
+    /// Has the report say that the checks are those of the base's config.
+    pub fn note_config_from_base(&mut self) {
+        self.options.gate.is_config_from_base = true;
     }
 
     /// Compares with what a base commit gave.
@@ -164,7 +176,7 @@ impl<'a> Conclusion<'a> {
             return Ok(Exit::NothingToCheck);
         }
         if last.is_none_or(|last| last.differs(&audit.snapshot(), &report.findings)) {
-            write(&report, &audit, self.args)?;
+            write(&report, &audit, self.args, self.saves_its_baseline)?;
         }
         let is_unsaved = self.args.output.save.is_some() && !audit.is_gradable();
         Ok(if report.gate.passed && !is_unsaved { Exit::Passed } else { Exit::Failed })
@@ -172,7 +184,12 @@ impl<'a> Conclusion<'a> {
 }
 
 /// Writes every output, even after one has failed.
-fn write(report: &Report, audit: &Audit, args: &ReportArgs) -> Result<()> {
+fn write(
+    report: &Report,
+    audit: &Audit,
+    args: &ReportArgs,
+    saves_its_baseline: bool,
+) -> Result<()> {
     let (output, view) =
         (&args.output, View { verbose: args.output.verbose, width: console::width() });
     let mut outcomes = vec![console::print(&show::render(report, output.format(), view))];
@@ -185,6 +202,10 @@ fn write(report: &Report, audit: &Audit, args: &ReportArgs) -> Result<()> {
     match &output.save {
         Some(path) if audit.evidence.stopped.is_some() => console::warn(&format!(
             "{} was not written, because the audit was not finished",
+            path.display()
+        )),
+        Some(path) if saves_its_baseline && !report.gate.passed => console::warn(&format!(
+            "{} was not written, because it is the baseline of a gate that failed. To accept the changes, save it with --no-baseline",
             path.display()
         )),
         Some(path) if audit.is_gradable() => outcomes.push(files::write(path, &audit.snapshot())),

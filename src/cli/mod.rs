@@ -8,6 +8,7 @@ mod conclusion;
 mod console;
 mod lab;
 mod model;
+mod overwrite;
 mod settings;
 mod signals;
 mod watch;

@@ -92,7 +92,7 @@ pub fn build(args: &AuditArgs, config: &Config, has_base: bool) -> Option<Build>
     // The server's variables are not the build's, but `--env` also lets the CI's own through.
     let passed = args.server.env.iter().filter(|name| belongs_to_ci(name) && *name != KEY);
     let env = passed.filter_map(|name| Some((name.clone(), std::env::var(name).ok()?))).collect();
-    Some(Build { script: script.clone(), folder: folder.to_owned(), env })
+    Some(Build { script: script.clone(), folder: folder.to_owned(), env, unset: &[] })
 }
 
 /// The command that serves the target's URL, and the folder that its paths start from.
@@ -168,13 +168,7 @@ pub fn options(args: &ServerArgs, config: &Config, is_own: bool) -> Result<Optio
             max_calls_per_tool: server.max_calls_per_tool,
             only: None,
         },
-        stop: Stop {
-            deadline: args
-                .max_time
-                .or(server.max_time.map(|time| time.0))
-                .map(|time| tokio::time::Instant::now() + time),
-            interrupt: None,
-        },
+        stop: stop(args, config),
         ..defaults
     };
     for (table, list) in [(&server.env, &mut options.env), (&server.headers, &mut options.headers)]
@@ -206,6 +200,15 @@ pub fn options(args: &ServerArgs, config: &Config, is_own: bool) -> Result<Optio
         options.set_header(name.trim(), value.trim());
     }
     Ok(options)
+}
+
+/// When a run that begins now is to end.
+pub fn stop(args: &ServerArgs, config: &Config) -> Stop {
+    let limit = args.max_time.or(config.server.max_time.map(|time| time.0));
+    Stop {
+        deadline: limit.and_then(|time| tokio::time::Instant::now().checked_add(time)),
+        interrupt: None,
+    }
 }
 
 /// Replaces each `${NAME}` with that variable's value.

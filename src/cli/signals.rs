@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 use super::console;
+use crate::gather::Cleanup;
 use crate::gather::transport::reaper;
 
 /// How long the partial report may take.
@@ -16,7 +17,14 @@ pub static INTERRUPT: LazyLock<watch::Sender<bool>> = LazyLock::new(|| watch::Se
 async fn heed(code: i32) {
     if INTERRUPT.receiver_count() > 0 && !INTERRUPT.send_replace(true) {
         console::interrupted();
+        if Cleanup::is_under_way() {
+            console::note("mcpcheck: cleaning up. Interrupt again to end at once");
+        }
         tokio::time::sleep(GRACE).await;
+        while Cleanup::is_under_way() {
+            Cleanup::all_done().await;
+            tokio::time::sleep(GRACE).await;
+        }
     }
     let _held = reaper::sweep();
     console::interrupted();

@@ -59,6 +59,9 @@ impl Args {
         }
         console::hush();
         loop {
+            if *super::signals::INTERRUPT.borrow() {
+                return Ok(Exit::Failed);
+            }
             drop(reaper::sweep());
             tokio::time::sleep(self.interval.unwrap_or(pause)).await;
             if let Err(error) = round(&mut last).await

@@ -181,6 +181,10 @@ async fn read_list(server: &mut Server, list: List, evidence: &mut Evidence) {
         evidence.live.tool_pages = first.pages;
     }
     server.recover(first.failure.as_ref()).await;
+    if list != List::Tools && first.failure.take_if(|own| own.needs_more_of_the_client()).is_some()
+    {
+        evidence.skip(list.method(), "it asks for a capability that mcpcheck does not offer");
+    }
     evidence.live.list_failures.extend(first.failure.map(|failure| (list, failure)));
     evidence.catalog.set(list, first.entries);
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -10,9 +10,9 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use tokio::time::{sleep, timeout};
 use url::Url;
 
-use super::checkout::GIT_VARIABLES;
 use super::scratch::Scratch;
-use super::transport::stdio::{Launch, belongs_to_ci};
+use super::stage::Build;
+use super::transport::stdio::Launch;
 use super::transport::{http, reaper};
 use crate::model::evidence::Failure;
 
@@ -31,23 +31,13 @@ pub struct Job {
 impl Job {
     pub fn spawn(launch: &Launch) -> Result<Self, Failure> {
         let mut command = tokio::process::Command::new(launch.program().map_err(Failure::Launch)?);
+        launch.prepare(&mut command);
         // Some servers serve stdio as well, and end with their input.
-        command.args(launch.command.iter().skip(1)).stdin(Stdio::piped());
-        Self::of(command, &launch.cwd, &launch.env)
+        command.stdin(Stdio::piped());
+        Self::of(command)
     }
 
-    fn of(
-        mut command: tokio::process::Command,
-        folder: &Path,
-        env: &[(String, String)],
-    ) -> Result<Self, Failure> {
-        for (name, _) in std::env::vars_os() {
-            let text = name.to_string_lossy();
-            if belongs_to_ci(&text) || GIT_VARIABLES.contains(&&*text) {
-                command.env_remove(&name);
-            }
-        }
-        command.current_dir(folder).envs(env.iter().cloned());
+    fn of(mut command: tokio::process::Command) -> Result<Self, Failure> {
         let spawn = || -> anyhow::Result<Self> {
             let scratch = Scratch::new()?;
             let log = scratch.path().join("log");
@@ -122,14 +112,18 @@ fn ending(status: ExitStatus) -> String {
 }
 
 /// Runs `script` in the system's shell. A build is the one thing that mcpcheck gives to a shell.
-pub async fn build(script: &str, folder: &Path, env: &[(String, String)]) -> Result<(), Failure> {
+pub async fn build(Build { script, folder, env, unset }: &Build) -> Result<(), Failure> {
     let mut shell = tokio::process::Command::new(if cfg!(windows) { "cmd" } else { "sh" });
     #[cfg(windows)]
     shell.args(["/D", "/S", "/C"]).raw_arg(format!("\"{script}\""));
     #[cfg(not(windows))]
     shell.args(["-ec", script]);
+    Launch { env: env.to_vec(), cwd: folder.to_owned(), ..Launch::default() }.prepare(&mut shell);
+    for name in *unset {
+        shell.env_remove(name);
+    }
     shell.stdin(Stdio::null());
-    let mut job = Job::of(shell, folder, env)?;
+    let mut job = Job::of(shell)?;
     match job.exit_within(Duration::MAX).await {
         Some(status) if status.success() => Ok(()),
         status => Err(Failure::Exited {

@@ -1,6 +1,6 @@
 //! Running a server to gather evidence: its listings, its manners and its answers to probes.
 
-pub mod checkout;
+pub mod base;
 pub mod client_config;
 pub mod eval;
 mod examine;
@@ -10,13 +10,12 @@ mod older_era;
 mod origin;
 pub mod probes;
 mod progress;
-pub mod relocate;
 mod scratch;
 mod server;
 pub mod session;
 pub mod source;
 pub mod stage;
-mod stop;
+pub mod stop;
 pub mod target;
 pub mod transport;
 
@@ -24,7 +23,7 @@ use std::time::Duration;
 
 pub use self::progress::{Progress, Step};
 use self::server::Server;
-pub use self::stop::Stop;
+pub use self::stop::{Cleanup, Stop};
 use crate::gather::session::connect::{Address, Connector};
 use crate::gather::target::Target;
 use crate::gather::transport::http::Endpoint;
@@ -147,11 +146,16 @@ pub async fn gather(subject: &Subject, progress: &Progress) -> Result<Evidence> 
     }
     if let Some(address) = address {
         let mut server = Server::new(options.connector(address));
+        let after_cleanups = async {
+            let stopped = options.stop.wait().await;
+            Cleanup::all_done().await;
+            stopped
+        };
         let stopped = tokio::select! {
             // `examine` introduces the subject, even to a run that is stopped at once.
             biased;
             () = examine::examine(&mut server, &mut evidence, subject, progress) => None,
-            stopped = options.stop.wait() => Some(stopped),
+            stopped = after_cleanups => Some(stopped),
         };
         if let Some(stopped) = stopped {
             stop::note(&mut evidence, stopped);

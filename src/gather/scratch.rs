@@ -56,6 +56,11 @@ impl Drop for Scratch {
     }
 }
 
+/// Whether `folder` is one of these. The temporary folder may be inside a project.
+pub fn is_in_use(folder: &Path) -> bool {
+    folders().contains_key(folder)
+}
+
 /// Removes the folders that are still in use. An exit runs no destructors.
 #[cfg_attr(not(unix), expect(dead_code))]
 pub fn sweep() {

@@ -16,11 +16,13 @@ pub struct Build {
     pub script: String,
     pub folder: PathBuf,
     pub env: Vec<(String, String)>,
+    /// Inherited variables that it does not get.
+    pub unset: &'static [&'static str],
 }
 
 impl Build {
     pub async fn run(&self) -> Result<(), Failure> {
-        job::build(&self.script, &self.folder, &self.env).await
+        job::build(self).await
     }
 }
 
@@ -41,9 +43,9 @@ impl Stage {
             command: command.clone(),
             env: options.env.clone(),
             cwd: options.cwd.clone().unwrap_or(".".into()),
-            ..Launch::default()
+            inherits: options.inherits,
         };
-        job::start(&launch, url, options.startup_timeout).await.map(Some)
+        options.stop.or(job::start(&launch, url, options.startup_timeout)).await.map(Some)
     }
 
     /// The evidence of a server that did not come up.

@@ -1,5 +1,7 @@
 //! Ending a run early, with the evidence that it has so far.
 
+use std::sync::LazyLock;
+
 use tokio::sync::watch;
 use tokio::time::Instant;
 
@@ -13,7 +15,56 @@ pub struct Stop {
     pub interrupt: Option<watch::Sender<bool>>,
 }
 
+/// How many clean-ups are under way.
+static CLEANUPS: LazyLock<watch::Sender<usize>> = LazyLock::new(|| watch::Sender::new(0));
+
+/// Work that undoes what a run did. While one is held, only a second signal ends the run.
+pub struct Cleanup(());
+
+impl Cleanup {
+    pub fn begin() -> Self {
+        CLEANUPS.send_modify(|count| *count += 1);
+        Self(())
+    }
+
+    pub fn is_under_way() -> bool {
+        *CLEANUPS.borrow() > 0
+    }
+
+    /// Completes when none is under way.
+    pub async fn all_done() {
+        drop(CLEANUPS.subscribe().wait_for(|count| *count == 0).await);
+    }
+}
+
+impl Drop for Cleanup {
+    fn drop(&mut self) {
+        CLEANUPS.send_modify(|count| *count -= 1);
+    }
+}
+
 impl Stop {
+    /// Why the run is to end, if it is.
+    pub fn reached(&self) -> Option<Stopped> {
+        if self.interrupt.as_ref().is_some_and(|sender| *sender.borrow()) {
+            Some(Stopped::Interrupted)
+        } else {
+            self.deadline.filter(|deadline| *deadline <= Instant::now()).map(|_| Stopped::OutOfTime)
+        }
+    }
+
+    /// Runs `work`, unless the run ends first.
+    pub async fn or<T>(
+        &self,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        tokio::select! {
+            biased;
+            stopped = self.wait() => Err(Failure::Unusable(stopped.reason().into())),
+            outcome = work => outcome,
+        }
+    }
+
     /// Completes when the run is to end.
     pub async fn wait(&self) -> Stopped {
         let deadline = async {

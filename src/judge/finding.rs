@@ -1,5 +1,6 @@
 //! One true thing about a server: what breaks for the agent, where, and how to fix it.
 
+use super::facts::reproduce;
 use super::rules::{self, Rule};
 use crate::model::compat::{self, Impact};
 use crate::model::evidence::Edit;
@@ -27,6 +28,8 @@ pub struct Finding {
     pub entry: Option<String>,
     pub related: Vec<String>,
     pub reproduce: Vec<String>,
+    /// One request shows it, whether or not a command could be written for that.
+    pub is_of_a_request: bool,
     pub pointer: Option<String>,
     pub fingerprint: String,
     pub saved_tokens: usize,
@@ -69,6 +72,7 @@ impl Finding {
             entry: None,
             related: Vec::new(),
             reproduce: Vec::new(),
+            is_of_a_request: false,
             extent: None,
             pointer: None,
             fingerprint: String::new(),
@@ -173,6 +177,13 @@ impl Finding {
     /// that it is not compared with a snapshot from before.
     pub fn since(&mut self, edition: u32) -> &mut Self {
         self.edition = self.edition.max(edition);
+        self
+    }
+
+    /// Adds commands that show it, each once.
+    pub fn shown_by(&mut self, commands: Vec<String>) -> &mut Self {
+        self.reproduce = reproduce::join(std::mem::take(&mut self.reproduce), commands);
+        self.is_of_a_request = true;
         self
     }
 

@@ -24,6 +24,7 @@ pub struct Gate {
     /// Set if a comparison was asked for, and the base gave no baseline.
     pub broken_base: Option<BrokenBase>,
     pub caveats: Vec<String>,
+    pub is_config_from_base: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -134,6 +135,7 @@ impl Gate {
             failing,
             allow_breaking: self.allow_breaking,
             caveats: self.caveats.clone(),
+            config_from_base: self.is_config_from_base,
         }
     }
 }

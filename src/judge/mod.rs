@@ -17,6 +17,7 @@ use self::facts::{CallFacts, Facts};
 use self::finding::Finding;
 use self::rules::Trait;
 use self::score::Scorecard;
+use crate::model::answer::fields;
 use crate::model::catalog::{Catalog, Tool};
 use crate::model::config::Config;
 use crate::model::evidence::{Evidence, Outcomes, SourceFacts, Transport};
@@ -209,14 +210,26 @@ impl Audit {
         if self.is_gradable() { score::round(card.overall()) } else { 0 }
     }
 
+    /// The snapshot to commit, which does not change with the server's data.
     pub fn snapshot(&self) -> String {
+        let mut outcomes = self.outcomes.clone();
+        outcomes.values_mut().for_each(|outcome| outcome.fields = fields::stable(&outcome.fields));
+        self.snapshot_with(outcomes)
+    }
+
+    /// A snapshot with every field of every result, for a comparison within this run.
+    pub fn full_snapshot(&self) -> String {
+        self.snapshot_with(self.outcomes.clone())
+    }
+
+    fn snapshot_with(&self, outcomes: Outcomes) -> String {
         let is_live =
             |category: &&Category| !matches!(category, Category::Schema | Category::Context);
         let run = Run {
             categories: self.categories.iter().filter(is_live).copied().collect(),
             checks: self.checks.clone(),
             edition: self.edition(),
-            outcomes: self.outcomes.clone(),
+            outcomes,
             findings: self.recorded.clone(),
         };
         snapshot::render(&self.evidence, run)

@@ -252,6 +252,9 @@ pub struct Verdict {
     /// Where the comparison is not the one that was asked for. `notChecked` has these too.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<String>,
+    /// The checks are those of the base's config, so this commit's `[[accept]]` and `[[ignore]]` do not count.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub config_from_base: bool,
 }
 
 pub fn is_same_rule(a: &ReportedFinding, b: &ReportedFinding) -> bool {

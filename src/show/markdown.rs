@@ -2,7 +2,7 @@
 //!
 //! The report may come from a stranger's fork, so every string in it is escaped here.
 
-use super::markup::{inline, span, url_path};
+use super::markup::{command, inline, span, url_path};
 use super::{NOT_COMPARED, client_effects, distinct, ignored, not_checked, points, summary, tally};
 use crate::judge::score::grade;
 use crate::model::finding::{Location, Severity};
@@ -26,6 +26,12 @@ struct Writer<'a> {
 
 /// Room for closing a fold and saying that the text was cut.
 const RESERVE: usize = 300;
+
+/// The remedies where a pull request's own config does not count.
+const ALLOW_BY_LABEL: &str = "If they are meant, give the pull request the label `mcpcheck:allow-breaking`. \
+    Outside GitHub, pass `--allow-breaking`.\n\n";
+const IGNORE_ON_BASE: &str =
+    "The checks come from the base's config, so an ignore counts only once it is merged.\n\n";
 
 impl Writer<'_> {
     /// Adds a whole block, or nothing from here on if it does not fit.
@@ -139,9 +145,9 @@ impl Writer<'_> {
                     .iter()
                     .flat_map(|text| text.lines())
                     .take(6)
-                    .map(|line| clip(line, 300))
-                    .chain(finding.reproduce.iter().take(6).map(|command| clip(command, 1_000)))
-                    .map(|line| format!("<br>{}", span(&line)))
+                    .map(|line| span(&clip(line, 300)))
+                    .chain(finding.reproduce.iter().take(6).filter_map(|line| command(line)))
+                    .map(|line| format!("<br>{line}"))
                     .collect();
                 // The mark keeps a title from being read as a list or a heading of its own.
                 format!(
@@ -318,7 +324,9 @@ pub fn render(report: &Report, options: &Options) -> String {
                 "### Breaking changes\n\n"
             });
             out.changes(&breaking);
-            if !report.gate.allow_breaking {
+            if report.gate.config_from_base && !report.gate.allow_breaking {
+                out.block(ALLOW_BY_LABEL);
+            } else if !report.gate.allow_breaking {
                 out.fold(
                     "If they are meant, paste this into mcpcheck.toml and give the reasons",
                     |out| out.block(&acceptances(&breaking)),
@@ -342,6 +350,9 @@ pub fn render(report: &Report, options: &Options) -> String {
     let (advice, serious): (Vec<_>, Vec<_>) =
         new.iter().partition(|finding| finding.severity == Severity::Info);
     out.findings(&serious, whole);
+    if report.gate.config_from_base && !report.gate.failing.is_empty() {
+        out.block(IGNORE_ON_BASE);
+    }
     if !advice.is_empty() {
         out.fold(
             &plural(advice.len(), if report.comparison.is_some() { "new note" } else { "note" }),

@@ -1,6 +1,6 @@
 //! Escaping for Markdown and XML.
 
-use crate::util::text::printable;
+use crate::util::text::{is_pasteable, printable};
 
 /// One line of Markdown that shows `text` as it is, but for code between backticks.
 ///
@@ -13,16 +13,28 @@ pub fn inline(text: &str) -> String {
     }
     text.split('`')
         .enumerate()
-        .map(|(index, part)| if index % 2 == 0 { prose(part) } else { format!("`{part}`") })
+        .map(
+            |(index, part)| {
+                if index % 2 == 0 { prose(part) } else { format!("`{}`", unlike_a_command(part)) }
+            },
+        )
         .collect()
 }
 
 /// `text` as code, whatever it holds. It is safe in a table's cell too.
 pub fn span(text: &str) -> String {
-    format!(
-        "`{}`",
-        printable(if text.is_empty() { " " } else { text }).replace('`', "'").replace('|', "¦")
-    )
+    let text = printable(if text.is_empty() { " " } else { text });
+    format!("`{}`", unlike_a_command(&text).replace('`', "'").replace('|', "¦"))
+}
+
+/// A `mcpcheck call` command as code; `None` if pasting it could do anything else.
+pub fn command(line: &str) -> Option<String> {
+    (line.starts_with("mcpcheck call ") && is_pasteable(line)).then(|| format!("`{line}`"))
+}
+
+/// Keeps a server's text from passing for one of the commands that readers are meant to paste.
+fn unlike_a_command(text: &str) -> String {
+    text.replace("mcpcheck call ", "mcpcheck·call ")
 }
 
 /// `text` for XML or HTML, in an element or a quoted attribute. Line breaks are kept.

@@ -9,12 +9,14 @@ use crate::cli::args::AuditArgs;
 use crate::cli::commands::audit::examine_stage;
 use crate::cli::lab::{Lab, Running};
 use crate::cli::{console, settings};
-use crate::gather::relocate::replace_folder;
+use crate::gather::base::relocate::replace_folder;
+use crate::gather::base::witness::Witness;
 use crate::gather::source::scan;
 use crate::gather::source::tree::Tree;
 use crate::gather::stage::Stage;
 use crate::model::catalog::List;
 use crate::model::config::Config;
+use crate::model::evidence::Evidence;
 use crate::model::snapshot;
 use crate::pipeline::{self, locate::SNAPSHOT};
 use crate::util::files;
@@ -111,6 +113,24 @@ impl Base {
         snapshot
     }
 
+    /// Gathers the base's evidence, and refuses it if the head's code was opened meanwhile. An editor
+    /// or an indexer may open a file too, so it takes two runs to be sure.
+    async fn examine(&self, staged: &Staged, stage: &Stage, args: &AuditArgs) -> Result<Evidence> {
+        let mut is_second_run = false;
+        loop {
+            let witness = Witness::watch(&self.commit.root, &staged.head_s_files);
+            let evidence = examine_stage(stage, Some(&args.auth)).await?;
+            match witness.opened() {
+                None => return Ok(evidence),
+                Some(file) if is_second_run => bail!(
+                    "it opened {} in your working tree, so it does not run its own code. Name the server by a path in the repository, or give a --build that installs it",
+                    file.display()
+                ),
+                Some(_) => is_second_run = true,
+            }
+        }
+    }
+
     async fn snapshot_of(
         &self,
         staged: &Staged,
@@ -120,7 +140,7 @@ impl Base {
     ) -> Result<String> {
         let stage = staged.stage.as_ref().map_err(|error| anyhow!("{error:#}"))?;
         console::note(&format!("mcpcheck: auditing the base, {}", self.commit.short_id()));
-        let mut evidence = examine_stage(stage, Some(&args.auth)).await?;
+        let mut evidence = self.examine(staged, stage, args).await?;
         if let Some(stopped) = evidence.stopped {
             bail!(stopped.reason());
         }
@@ -139,7 +159,7 @@ impl Base {
         let audit = pipeline::run(evidence, options).audit;
         // A server that names its own folder has not changed by being run in another.
         let [from, to] = [&staged.checkout.root, &self.commit.root].map(|root| in_json(root));
-        let text = replace_folder(&audit.snapshot(), &from, &to);
+        let text = replace_folder(&audit.full_snapshot(), &from, &to);
         if let Some(lab) = lab {
             let running = Running { stage, tools: &audit.evidence.catalog.tools };
             lab.try_base(&snapshot::parse(&text)?.catalog, &running).await;

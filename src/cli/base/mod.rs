@@ -8,14 +8,19 @@ pub mod baseline;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
+use tokio::sync::watch;
 
 pub use self::args::{BaseArgs, Side};
 use super::args::AuditArgs;
+use super::signals::INTERRUPT;
 use super::{console, settings};
-use crate::gather::checkout::{Checkout, Commit};
-use crate::gather::relocate::Relocation;
+use crate::gather::base::checkout::{Checkout, Commit};
+use crate::gather::base::packages;
+use crate::gather::base::relocate::{Relocation, borrows_python};
+use crate::gather::base::surroundings::Surroundings;
 use crate::gather::stage::{Build, Stage};
 use crate::gather::target::Target;
+use crate::gather::{Cleanup, Stop};
 use crate::judge;
 use crate::model::config::{self, Config};
 use crate::model::evidence::Failure;
@@ -33,7 +38,10 @@ pub struct Staged {
     /// An error if it could not be built.
     pub stage: Result<Stage>,
     pub checkout: Checkout,
-    was_built: bool,
+    /// The working tree's files that are not the base's, from the root.
+    pub head_s_files: Vec<PathBuf>,
+    /// Held once the base's build has begun, so that a first Ctrl-C lets [`Self::finish`] undo it.
+    interrupts: Option<watch::Receiver<bool>>,
 }
 
 impl Base {
@@ -116,29 +124,45 @@ impl Base {
         let launch = self.launch(config);
         let build = settings::build(args, &launch, true).map(|build| relocation.build(&build));
         let secrets = head.subject.options.secrets(&head.subject.target);
+        let stop = Stop { interrupt: Some(INTERRUPT.clone()), ..head.subject.options.stop.clone() };
+        let surroundings = Surroundings::of(&self.commit)?;
+        let mut head_s_files = relocation.changed_files()?;
+        if !head_s_files.is_empty() {
+            head_s_files.extend(surroundings.built.iter().cloned());
+        }
+        let folder = head.subject.options.cwd.as_deref().unwrap_or(Path::new("."));
+        let installs = build.as_ref().is_some_and(|build| packages::installs(&build.script));
+        let mut interrupts = None;
         let stage = async {
+            surroundings.copy_settings(&relocation)?;
+            if !installs {
+                packages::lend_node_modules(&relocation, folder)?;
+            }
             if let Some(build) = &build {
                 if !build.folder.is_dir() {
                     bail!("it has no such folder");
                 }
+                interrupts = Some(INTERRUPT.subscribe());
                 checkout.scratch.warn_if_interrupted(
                     "the base's build has run. If it installs anything, build your own commit again",
                 );
-                run_build("the base", build)
+                stop.or(run_build("the base", build))
                     .await
                     .map_err(|failure| describe(&failure, &secrets))?;
             }
-            let own = own_stage(args, &launch, config, head, &relocation)?;
-            let mut moved = relocation.stage(&own);
-            moved.subject.options.stop = head.subject.options.stop.clone();
+            surroundings.copy_data(&relocation)?;
+            let mut moved =
+                relocation.stage(&own_stage(args, &launch, config, head, &relocation)?)?;
+            moved.subject.options.stop = stop.clone();
             if build.is_none() {
                 relocation.check_unbuilt(&moved)?;
-                relocation
-                    .lend_packages(own.subject.options.cwd.as_deref().unwrap_or(Path::new(".")));
+                if borrows_python(&moved, &checkout.root) {
+                    packages::check_python_environment(&relocation, folder)?;
+                }
             }
             Ok(moved)
         };
-        Ok(Staged { stage: stage.await, checkout, was_built: build.is_some() })
+        Ok(Staged { stage: stage.await, checkout, head_s_files, interrupts })
     }
 }
 
@@ -177,7 +201,8 @@ impl Staged {
     /// Removes the checkout. The base's build may have replaced what the head's installed, as
     /// `pip install .` does, so that runs again.
     pub async fn finish(self, head: Option<&Build>) {
-        if let Some(build) = head.filter(|_| self.was_built)
+        let _cleanup = Cleanup::begin();
+        if let Some(build) = head.filter(|_| self.interrupts.is_some())
             && let Err(failure) = run_build("this commit again", build).await
         {
             let error = describe(&failure, &Secrets::from_environment());

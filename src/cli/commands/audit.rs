@@ -15,7 +15,7 @@ use crate::gather::stage::Stage;
 use crate::gather::target::Target;
 use crate::gather::{self, Options, Subject};
 use crate::model::config::Config;
-use crate::model::evidence::{Evidence, Failure};
+use crate::model::evidence::{Evidence, Failure, Stopped};
 use anyhow::{Context, Result, bail};
 
 /// With `trials`, a model tries each of the config's tasks so often.
@@ -50,6 +50,8 @@ async fn audit(
         Some(base) => base.checks_for(config),
         None => (config, None),
     };
+    let mut stop = settings::stop(&args.server, &config);
+    stop.interrupt = last.is_none().then(|| crate::cli::signals::INTERRUPT.clone());
     let lab = Lab::new(args, trials, &config)?;
     let gate = &args.report.gate;
     let base = base.filter(|_| gate.baseline.is_none() && !gate.no_baseline);
@@ -61,16 +63,19 @@ async fn audit(
             Conclusion::prepare(&args.report, &config, target)
         }?;
         conclusion.add_caveat(caveat.clone());
+        if args.base.config_from == Some(Side::Base) {
+            conclusion.note_config_from_base();
+        }
         anyhow::Ok(conclusion)
     };
     if let Some(build) = settings::build(args, &config, base.is_some()).filter(|_| first.is_none())
-        && let Err(failure) = base::run_build("this commit", &build).await
+        && let Err(failure) = stop.or(base::run_build("this commit", &build)).await
     {
-        return prepare(None)?.deliver(unbuilt(args, &config, failure)?, last);
+        let evidence = Evidence { stopped: stop.reached(), ..unbuilt(args, &config, failure)? };
+        return prepare(None)?.deliver(evidence, last);
     }
     let mut stage = settings::stage(args, &config)?;
-    stage.subject.options.stop.interrupt =
-        last.is_none().then(|| crate::cli::signals::INTERRUPT.clone());
+    stage.subject.options.stop = stop.clone();
     let is_url = matches!(stage.subject.target, Target::Url(_));
     if base.as_ref().is_some_and(|base| base.is_run(args, &config))
         && is_url
@@ -105,7 +110,15 @@ async fn audit(
         lab.try_head(&stage, &evidence, has_base).await?;
     }
     if let Some(base) = base.filter(|_| first.baseline.is_none() && is_whole) {
-        first.baseline = Some(base.baseline(args, &config, &stage, lab.as_mut()).await);
+        let baseline = base.baseline(args, &config, &stage, lab.as_mut()).await;
+        // No excuse for a broken base covers one that was not given the time.
+        let is_whole = matches!(baseline, Baseline::Found { caveat: None, .. });
+        let interrupted = crate::cli::signals::INTERRUPT.borrow().then_some(Stopped::Interrupted);
+        if let Some(stopped) = interrupted.or(stop.reached().filter(|_| !is_whole)) {
+            gather::stop::note(&mut evidence, stopped);
+            return conclusion.deliver(evidence, last);
+        }
+        first.baseline = Some(baseline);
     }
     if let Some(baseline) = first.baseline.clone() {
         conclusion.compare_with(baseline, args.base.allow_broken_base)?;
@@ -139,9 +152,10 @@ fn unbuilt(args: &AuditArgs, config: &Config, failure: Failure) -> Result<Eviden
 
 /// Starts the server if it is behind a URL, gathers its evidence, and stops it.
 pub async fn examine_stage(stage: &Stage, auth: Option<&AuthArgs>) -> Result<Evidence> {
+    let stop = &stage.subject.options.stop;
     let job = match stage.start().await {
         Ok(job) => job,
-        Err(failure) => return Ok(stage.failed(failure)),
+        Err(failure) => return Ok(Evidence { stopped: stop.reached(), ..stage.failed(failure) }),
     };
     let mut subject = stage.subject.clone();
     if let Some(auth) = auth {

@@ -115,7 +115,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     let is_of_the_call = |finding: &&crate::judge::finding::Finding| {
         let is_of_server = finding.rule.category == Category::Protocol
             && (finding.tool.is_some() || !evidence.has_listing());
-        is_of_server || !finding.reproduce.is_empty()
+        is_of_server || finding.is_of_a_request
     };
     let findings =
         outcome.audit.findings.iter().filter(is_of_the_call).map(|finding| finding.reported(0.0));

@@ -101,6 +101,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     {
         bail!("doctor's formats are terminal, json and sarif");
     }
+    crate::cli::overwrite::check_reports(&args.files)?;
     if args.quiet {
         console::hush();
     }

@@ -273,8 +273,7 @@ impl<'a> Reader<'a> {
                 "Correct `envFile`.",
             );
         };
-        // Clients skip a line that they cannot read.
-        self.setup.env.extend(dotenvy::from_read_iter(text.as_bytes()).flatten());
+        self.setup.env.extend(super::env_file::parse(&text));
     }
 
     fn remote(&mut self, key: &str) {

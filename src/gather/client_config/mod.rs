@@ -4,6 +4,7 @@ mod dialect;
 pub mod discover;
 mod document;
 mod entry;
+mod env_file;
 mod file;
 mod program;
 mod variables;

@@ -2,13 +2,14 @@
 
 use serde_json::{Map, Value, json};
 
-use super::pattern;
+use super::harmless::Parameter;
 use super::safety::is_harmless;
 use super::slots::{Flat, Referent, referent_of};
+use super::{pattern, statements};
 use crate::model::lazy_pattern;
 use crate::model::schema::{self, Document};
 use crate::util::json;
-use crate::util::text::{among, regex, words};
+use crate::util::text::{regex, words};
 
 const HOST: &str = "mcpcheck.invalid";
 /// How many values one call's arguments may hold.
@@ -56,10 +57,15 @@ impl<'a, 'b> Builder<'a, 'b> {
             self.use_hints && depth > 0 && !is_remote && !hint.is_null() && !hint.is_object()
         });
         let mut choices = json::items(flat.get("enum")).iter().filter(|choice| !choice.is_null());
-        let choice = hints
-            .find(|hint| is_harmless(hint))
-            .or_else(|| choices.clone().find(|choice| is_harmless(choice)))
-            .or(choices.next());
+        let parameter = Parameter::new(self.document, name, schema);
+        let is_safe = |value: &&Value| {
+            let is_write = value.as_str().is_some_and(|text| {
+                statements::is_a_write(text) || name == "sql" && !statements::only_reads(text)
+            });
+            is_harmless(value) && parameter.allows(value, true) && !is_write
+        };
+        let choice =
+            hints.find(is_safe).or_else(|| choices.clone().find(is_safe)).or(choices.next());
         if let Some(choice) = choice {
             return Some(choice.clone());
         }
@@ -72,7 +78,8 @@ impl<'a, 'b> Builder<'a, 'b> {
             Some("integer") => number(&flat, true),
             Some("number") => number(&flat, false),
             Some("boolean") => {
-                Some(words(name).iter().any(|word| among(word, "dry preview simulate")).into())
+                let is_allowed = |is_on: &bool| parameter.allows(&(*is_on).into(), true);
+                Some([false, true].into_iter().find(is_allowed).unwrap_or(false).into())
             }
             None if flat.get("type") == "null" => Some(Value::Null),
             _ => self.string(name, place, &flat).map(Value::from),

@@ -4,11 +4,12 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value, json};
 
 use super::executor::Executor;
+use super::plain_files;
 use super::pool::{LIKELY, Pool};
 use super::slots::{Referent, referent_of};
 use crate::model::answer::Verdict;
 use crate::model::catalog::{Catalog, Entry, List};
-use crate::model::evidence::{Fetch, plain};
+use crate::model::evidence::{Fetch, Link, plain};
 use crate::util::json;
 use crate::util::text::regex;
 
@@ -18,9 +19,13 @@ const SAMPLE: usize = 5;
 
 /// The entries that are tried: spread over each list, and the same for the same lists.
 fn sample(catalog: &Catalog) -> Vec<Entry<'_>> {
+    let is_private = |entry: &Entry| {
+        let uri = entry.id().filter(|_| entry.list == List::Resources).unwrap_or_default();
+        (uri.starts_with("file:") || plain_files::has_an_ending(uri)) && !plain_files::is_plain(uri)
+    };
     let of = |list, most: usize| {
-        let own: Vec<_> =
-            catalog.others().filter(|entry| entry.list == list && entry.id().is_some()).collect();
+        let listed = catalog.others().filter(|entry| entry.list == list && entry.id().is_some());
+        let own: Vec<_> = listed.filter(|entry| !is_private(entry)).collect();
         let count = own.len().min(most);
         (0..count).map(move |nth| own[nth * (own.len() - 1) / (count - 1).max(1)])
     };
@@ -82,8 +87,10 @@ pub async fn run(executor: &mut Executor<'_>, catalog: &Catalog, pool: &Pool) {
         let mut last = None;
         // The second try repeats the first, but guesses a number in place of a word.
         for guess in ["test", "1"] {
-            let (arguments, is_guess) = fill(&entry, pool, guess);
-            let Some(fetch) = fetch(executor, &entry, arguments, is_guess).await else { break };
+            let (arguments, links, is_guess) = fill(&entry, pool, guess);
+            let Some(fetch) = fetch(executor, &entry, arguments, links, is_guess).await else {
+                break;
+            };
             if last.insert(fetch).outcome.is_ok() {
                 break;
             }
@@ -97,9 +104,9 @@ pub async fn run(executor: &mut Executor<'_>, catalog: &Catalog, pool: &Pool) {
     }
 }
 
-/// A value for each variable, and whether any is a guess.
-fn fill(entry: &Entry, pool: &Pool, guess: &str) -> (Map<String, Value>, bool) {
-    let (mut arguments, mut is_guess) = (Map::new(), false);
+/// A value for each variable, those that were learnt, and whether any is a guess.
+fn fill(entry: &Entry, pool: &Pool, guess: &str) -> (Map<String, Value>, Vec<Link>, bool) {
+    let (mut arguments, mut links, mut is_guess) = (Map::new(), Vec::new(), false);
     for (name, description) in variables(entry) {
         let owner = entry.value["name"].as_str().unwrap_or_default();
         let learnt =
@@ -111,15 +118,17 @@ fn fill(entry: &Entry, pool: &Pool, guess: &str) -> (Map<String, Value>, bool) {
             Some(Referent::Host) => "mcpcheck.invalid",
             _ => guess,
         };
-        arguments.insert(name.into(), learnt.map_or(made_up.into(), |own| own.link.value));
+        let value = learnt.map(|own| links.push_mut(own.link).value.clone());
+        arguments.insert(name.into(), value.unwrap_or(made_up.into()));
     }
-    (arguments, is_guess)
+    (arguments, links, is_guess)
 }
 
 pub async fn fetch(
     executor: &mut Executor<'_>,
     entry: &Entry<'_>,
     arguments: Map<String, Value>,
+    links: Vec<Link>,
     is_guess: bool,
 ) -> Option<Fetch> {
     let id = entry.id()?;
@@ -132,7 +141,9 @@ pub async fn fetch(
     Some(Fetch {
         list: entry.list,
         label: entry.label(),
+        id: id.into(),
         name,
+        links,
         arguments: arguments.into(),
         is_guess,
         outcome,

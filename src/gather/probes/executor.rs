@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::Settings;
 use super::safety::{self, Writes};
+use super::{Settings, plain_files, retry};
 use crate::gather::server::Server;
 use crate::gather::session::Request;
 use crate::model::answer::{Answer, Verdict, signs};
@@ -63,6 +63,7 @@ struct Tally {
     second_tries: usize,
     hangs_in_a_row: usize,
     paused: Duration,
+    retries: retry::Retries,
 }
 
 pub struct Executor<'a> {
@@ -106,6 +107,7 @@ impl<'a> Executor<'a> {
             safety::names_real_host(&link.value)
                 || !safety::is_inert(&text)
                 || !self.secrets.find(&text).is_empty()
+                || link.is_file && link.from.is_none() && !plain_files::is_plain(&text)
         };
         // Whatever the flags allow, only the config may send real values to a tool that writes.
         let may_write = self.may_write(is_given) && (is_given || order.purpose.edition() == 1);
@@ -113,7 +115,9 @@ impl<'a> Executor<'a> {
             .objection(order.tool, is_given)
             .or_else(|| safety::objection(order.tool, may_write))
             .or_else(|| {
-                safety::objection_to(order.tool, &order.arguments, may_write).filter(|_| !is_given)
+                let demanded = self.demanded(order);
+                safety::objection_to(order.tool, &order.arguments, &demanded, may_write)
+                    .filter(|_| !is_given)
             })
             .or(order
                 .links
@@ -125,6 +129,17 @@ impl<'a> Executor<'a> {
             None if is_given => Ok(()),
             None => self.spend(order.tool.name(), calls),
         }
+    }
+
+    /// The optional parameters that an error of the tool has asked for.
+    fn demanded<'o>(&'o self, order: &'o Order) -> Vec<&'o str> {
+        let earlier = self.record.calls.iter().filter(|call| call.tool == order.tool.name());
+        let purposes = earlier.map(|call| &call.purpose).chain([&order.purpose]);
+        let completed = purposes.filter_map(|purpose| match purpose {
+            Purpose::Completed { parameter, .. } => Some(parameter.as_str()),
+            _ => None,
+        });
+        completed.collect()
     }
 
     /// Whether the caps leave room for so many more calls of `tool`.
@@ -169,7 +184,12 @@ impl<'a> Executor<'a> {
         match call.answer.verdict {
             Verdict::Crashed if is_repeatable => call = self.confirm_crash(&order, call).await,
             Verdict::Hung => call = self.confirm_hang(&order, call, is_repeatable).await?,
-            _ => self.tally.hangs_in_a_row = 0,
+            _ => {
+                self.tally.hangs_in_a_row = 0;
+                if is_repeatable && self.settings.only.is_none() {
+                    call = self.confirm_failure(&order, call).await;
+                }
+            }
         }
         Ok(self.keep(call))
     }
@@ -177,6 +197,23 @@ impl<'a> Executor<'a> {
     fn keep(&mut self, call: Call) -> usize {
         self.record.calls.push(call);
         self.record.calls.len() - 1
+    }
+
+    /// Repeats a call whose failure may pass, so that one bad moment of a backend is no regression.
+    async fn confirm_failure(&mut self, order: &Order<'_>, first: Call) -> Call {
+        let pauses = self.tally.retries.pauses_for(&first);
+        for pause in pauses {
+            tokio::time::sleep(*pause).await;
+            match self.send(order).await {
+                Ok(again) if retry::has_passed(&first, &again) => return again,
+                Ok(again) if again.answer.is_error() => {}
+                _ => break,
+            }
+        }
+        if !pauses.is_empty() {
+            self.tally.retries.note_lasting(&first);
+        }
+        first
     }
 
     /// Repeats a call that the server died in. If it lives, an earlier call killed it late.
@@ -239,19 +276,21 @@ impl<'a> Executor<'a> {
         loop {
             self.admit(order, 1)?;
             let session = self.server.session().await.ok_or(LOST)?;
-            let started = Instant::now();
+            let (started, waited) = (Instant::now(), session.backoff.waited());
             let outcome = session.ask(request).await;
             let (reported_progress, log) = (session.saw_progress, std::mem::take(&mut session.log));
             let is_in_line =
                 self.tally.hangs_in_a_row > 0 && session.transport() != Transport::Stdio;
-            let latency = (!is_in_line).then(|| started.elapsed());
+            let latency = (!is_in_line)
+                .then(|| started.elapsed().saturating_sub(session.backoff.waited() - waited));
             let call = Call { latency, reported_progress, log, ..self.read(order, outcome).await };
             if matches!(&call.outcome, Err(Failure::Http(answer)) if matches!(answer.status, 401 | 403))
             {
                 return Err("the server asked for credentials");
             } else if !is_rate_limited(&call.outcome, &call.answer) {
                 return Ok(call);
-            } else if !self.pause(pauses.next(), &call.answer).await {
+            } else if is_http_limit(&call.outcome) || !self.pause(pauses.next(), &call.answer).await
+            {
                 return Err(self.halt(RATE_LIMITED));
             }
         }
@@ -275,7 +314,18 @@ impl<'a> Executor<'a> {
     }
 
     async fn read(&mut self, order: &Order<'_>, mut outcome: Result<Value, Failure>) -> Call {
-        let answer = self.answer(&mut outcome, (order.tool.name(), &order.arguments)).await;
+        let mut answer = self.answer(&mut outcome, (order.tool.name(), &order.arguments)).await;
+        // A file may itself read like an error. The server's own would name the file or an exception.
+        let is_content = |file: &Link| {
+            !answer.text.contains(&plain(&file.value))
+                && !signs::is_exception(&answer.text, &order.arguments)
+                && !signs::is_not_found(&answer.text)
+        };
+        if answer.verdict == Verdict::Disguised
+            && order.links.iter().find(|link| link.is_file).is_some_and(is_content)
+        {
+            answer.verdict = Verdict::Worked;
+        }
         Call {
             tool: order.tool.name().to_owned(),
             purpose: order.purpose.clone(),
@@ -302,8 +352,9 @@ impl<'a> Executor<'a> {
             None => EXCERPT_BYTES,
         };
         let answer = Answer::read(outcome, sent, room, self.secrets);
+        let structured = outcome.as_ref().ok().and_then(|result| result.get("structuredContent"));
         self.tally.kept_bytes +=
-            answer.text.len() + if answer.is_excerpt { 0 } else { answer.size.structured_bytes };
+            answer.text.len() + structured.map_or(0, |own| own.to_string().len());
         self.server.recover(outcome.as_ref().err()).await;
         answer
     }
@@ -319,6 +370,9 @@ impl<'a> Executor<'a> {
         };
         let [first, second] = self.server.session().await.ok_or(LOST)?.ask_twice(request).await;
         let (first, second) = (self.read(&order, first).await, self.read(&order, second).await);
+        if [&first, &second].iter().any(|call| is_rate_limited(&call.outcome, &call.answer)) {
+            return Err(RATE_LIMITED);
+        }
         Ok(self.keep(if first.answer.worked() { second } else { first }))
     }
 
@@ -376,6 +430,10 @@ impl<'a> Executor<'a> {
 }
 
 fn is_rate_limited(outcome: &Result<Value, Failure>, answer: &Answer) -> bool {
+    is_http_limit(outcome) || answer.is_error() && signs::is_rate_limit(&answer.text)
+}
+
+/// The session has already waited for such a limit as long as it may.
+fn is_http_limit(outcome: &Result<Value, Failure>) -> bool {
     matches!(outcome, Err(Failure::Http(http)) if http.status == 429)
-        || answer.is_error() && signs::is_rate_limit(&answer.text)
 }

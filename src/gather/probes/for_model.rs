@@ -4,13 +4,14 @@ use serde_json::Value;
 
 use super::executor::{Executor, Order, Skip};
 use super::slots::{Referent, referent_of};
-use super::{Settings, safety};
+use super::{Settings, plain_files};
 use crate::gather::server::Server;
 use crate::model::answer::Answer;
 use crate::model::catalog::Tool;
 use crate::model::evidence::{Link, Probes, Purpose};
 use crate::util::json;
 use crate::util::secrets::Secrets;
+use crate::util::text::words;
 
 pub(in crate::gather) async fn call(
     server: &mut Server,
@@ -21,13 +22,19 @@ pub(in crate::gather) async fn call(
 ) -> Result<Answer, Skip> {
     let tool = tools.iter().find(|tool| tool.name() == name);
     let tool = tool.ok_or("the running server has no such tool")?;
-    if json::members(arguments).any(|(name, value)| reaches_out(tool, name, value)) {
-        return Err("the model's arguments named a host, a file to write or a change");
+    if json::members(arguments).any(|(name, _)| reaches_out(tool, name)) {
+        return Err("the model's arguments named a host or a file to write");
     }
     let mut links = Vec::new();
     json::each_string(arguments, "", &mut |parameter, text| {
-        let (parameter, value) = (parameter.to_owned(), text.into());
-        links.push(Link { parameter, value, from: None, is_sure: false, is_file: false });
+        let name = parameter.split('/').nth(1).map(json::unescape).unwrap_or_default();
+        let referent = referent_of(&name, &tool.input_schema()["properties"][&name]);
+        let is_file = match referent {
+            Some(Referent::File) => true,
+            Some(Referent::Folder) => !plain_files::takes_a_folder(tool, &words(&name)),
+            _ => plain_files::is_about_files(tool) && plain_files::has_an_ending(text),
+        };
+        links.push(Link { is_file, ..Link::public(parameter, text.into()) });
     });
     let order = Order { links, ..Order::new(tool, Purpose::Linked, arguments.clone()) };
     let (settings, mut record) = (Settings::default(), Probes::default());
@@ -36,9 +43,8 @@ pub(in crate::gather) async fn call(
 }
 
 /// Whether an argument is of a kind that the probes never fill in by themselves.
-fn reaches_out(tool: &Tool, name: &str, value: &Value) -> bool {
+fn reaches_out(tool: &Tool, name: &str) -> bool {
     match referent_of(name, &tool.input_schema()["properties"][name]) {
-        _ if value.is_boolean() => *value == true && safety::is_order(name),
         Some(Referent::Host | Referent::Url) => true,
         Some(Referent::File) => !tool.requires(name),
         _ => false,

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::executor::{Executor, Order};
 use super::{Settings, entries};
+use crate::gather::{Cleanup, Stop};
 use crate::model::answer::signs::sent_texts;
 use crate::model::catalog::{Catalog, Entry, List, Tool};
 use crate::model::config::Expect;
@@ -39,7 +40,14 @@ pub async fn run_probes(executor: &mut Executor<'_>, settings: &Settings) {
     }
 }
 
-pub async fn run_scenario(executor: &mut Executor<'_>, index: usize, scenario: &Scenario) {
+/// When the run is stopped, the step under way is finished, as it may make what is to be cleaned up.
+/// Then only the `always` steps are run.
+pub async fn run_scenario(
+    executor: &mut Executor<'_>,
+    index: usize,
+    scenario: &Scenario,
+    stop: &Stop,
+) {
     // A scenario that cannot be run to its end is not begun, so that it leaves nothing behind.
     let obstacle = scenario.steps.iter().enumerate().find_map(|(number, step)| {
         let Some(tool) = find(executor.tools, step.tool.get_ref()) else {
@@ -51,6 +59,10 @@ pub async fn run_scenario(executor: &mut Executor<'_>, index: usize, scenario: &
         executor.record.skipped_steps.insert((index, number), reason);
         return;
     }
+    if stop.reached().is_some() {
+        return;
+    }
+    let _cleanup = scenario.steps.iter().any(|step| step.always).then(Cleanup::begin);
     let (mut saved, mut has_failed) = (Saved::new(), false);
     for (number, step) in scenario.steps.iter().enumerate() {
         let written = Value::from(step.arguments.clone());
@@ -59,7 +71,7 @@ pub async fn run_scenario(executor: &mut Executor<'_>, index: usize, scenario: &
         else {
             continue;
         };
-        if has_failed && !step.always {
+        if (has_failed || stop.reached().is_some()) && !step.always {
             continue;
         }
         let purpose = Purpose::Step {
@@ -71,13 +83,7 @@ pub async fn run_scenario(executor: &mut Executor<'_>, index: usize, scenario: &
             .into_iter()
             .flat_map(scenario::references)
             .filter_map(|name| saved.get_key_value(name));
-        let links = used.map(|(name, value)| Link {
-            parameter: name.clone(),
-            value: value.clone(),
-            from: None,
-            is_sure: false,
-            is_file: false,
-        });
+        let links = used.map(|(name, value)| Link::data(name, value.clone()));
         let order = Order { links: links.collect(), ..Order::new(tool, purpose, arguments) };
         match executor.call(order).await {
             Ok(call) => {
@@ -105,8 +111,14 @@ pub async fn run_single(executor: &mut Executor<'_>, catalog: &Catalog, single: 
     }
     if single.list != List::Tools {
         let value = &json!({"name": single.name, "uri": single.name});
-        let fetched =
-            entries::fetch(executor, &Entry { list: single.list, value }, arguments, false).await;
+        let fetched = entries::fetch(
+            executor,
+            &Entry { list: single.list, value },
+            arguments,
+            Vec::new(),
+            false,
+        )
+        .await;
         return executor.record.fetches.extend(fetched);
     }
     let Some(tool) = tool else { return };

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::plain_files::has_an_ending;
 use crate::model::answer::{Answer, item_of};
 use crate::util::json;
 use crate::util::text::{among, regex};
@@ -22,6 +23,8 @@ pub struct Found {
     pub is_folder: Option<bool>,
     /// The folders of a tree that hold its record, such as `docs/old/`.
     pub within: String,
+    /// The name of the file that its record describes, if it describes one.
+    pub file_name: Option<String>,
 }
 
 impl Found {
@@ -37,6 +40,7 @@ struct Harvest {
     record: usize,
     is_folder: Option<bool>,
     within: String,
+    file_name: Option<String>,
 }
 
 pub fn of(answer: &Answer, result: &Value) -> Vec<Found> {
@@ -65,12 +69,14 @@ impl Harvest {
                 record: self.record,
                 is_folder: self.is_folder,
                 within: self.within.clone(),
+                file_name: self.file_name.clone(),
             });
         }
     }
 
     fn next_record(&mut self, kind: &str) {
         self.record += 1;
+        self.file_name = None;
         self.is_folder = match kind.to_lowercase().as_str() {
             "dir" | "directory" | "folder" | "tree" => Some(true),
             "file" | "blob" => Some(false),
@@ -88,6 +94,9 @@ impl Harvest {
                 self.next_record(
                     value["type"].as_str().or(value["kind"].as_str()).unwrap_or_default(),
                 );
+                let names = ["path", "name", "filename", "title"].map(|key| value[key].as_str());
+                let is_file = |name: &&str| self.is_folder == Some(false) || has_an_ending(name);
+                self.file_name = names.into_iter().flatten().find(is_file).map(String::from);
                 let (nested, scalars): (Vec<_>, Vec<_>) =
                     members.iter().partition(|(_, member)| member.is_array() || member.is_object());
                 scalars.into_iter().for_each(|(key, member)| self.add(key, parent, member.clone()));

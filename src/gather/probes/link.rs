@@ -134,22 +134,30 @@ fn in_own_folder<'a>(plan: &Plan<'a>, pool: &Pool, last: &Call) -> Option<Order<
     let arguments = slot.set(&last.arguments, &pool.folder.as_deref()?.into());
     let mut order = Order::new(plan.tool, Purpose::Linked, arguments);
     order.links.clone_from(&last.links);
+    order.links.push(Link::data(slot.name, pool.folder.as_deref()?.into()));
     plan.validator.is_valid(&order.arguments).then_some(order)
 }
 
 /// What to try in one slot, the best first: learnt values, and those that the server's words offer.
-fn values(plan: &Plan, slot: &Slot, pool: &Pool, last: &Call, least: u32) -> Vec<Candidate> {
+fn values<'a>(
+    plan: &Plan<'a>,
+    slot: &Slot<'a>,
+    pool: &Pool,
+    last: &Call,
+    least: u32,
+) -> Vec<Candidate> {
     let mut values = pool.candidates(plan, slot);
-    let mut offer = |fit, value: Value| {
-        if safety::is_harmless(&value) && Some(&value) != slot.get(&plan.valid) {
-            let link = Link {
-                parameter: slot.name.into(),
-                value,
-                from: None,
-                is_sure: false,
-                is_file: false,
-            };
-            values.push(Candidate { fit, link, key: Vec::new(), record: 0 });
+    let mut offer_as = |link: fn(&str, Value) -> Link, fit, value: Value| {
+        if safety::is_harmless(&value)
+            && Some(&value) != slot.get(&plan.valid)
+            && plan.parameter(slot).allows(&value, true)
+        {
+            values.push(Candidate {
+                fit,
+                link: link(slot.name, value),
+                key: Vec::new(),
+                record: 0,
+            });
         }
     };
     let (has_failed, text) =
@@ -166,12 +174,14 @@ fn values(plan: &Plan, slot: &Slot, pool: &Pool, last: &Call, least: u32) -> Vec
         let offered = harvest::offered_in(&text)
             .into_iter()
             .filter(|value| !sent.contains(&value.as_str()) && value != slot.name);
-        offered.for_each(|value| offer(FAIR + 15, value.into()));
+        offered.for_each(|value| offer_as(Link::data, FAIR + 15, value.into()));
     }
+    let mut offer = |fit, value| offer_as(Link::public, fit, value);
     if has_failed {
-        let choices =
-            slot.choices().iter().filter(|choice| !choice.as_str().is_some_and(safety::is_order));
-        choices
+        let is_allowed = |choice: &&Value| plan.parameter(slot).allows(choice, true);
+        slot.choices()
+            .iter()
+            .filter(is_allowed)
             .take(4)
             .for_each(|choice| offer(if is_blamed { LIKELY } else { GUESS }, choice.clone()));
         json::items(slot.flat.get("examples"))

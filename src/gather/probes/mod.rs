@@ -6,13 +6,17 @@ mod executor;
 mod experiments;
 pub(super) mod for_model;
 mod given;
+mod harmless;
 mod harvest;
 mod link;
 mod pattern;
+mod plain_files;
 pub mod plan;
 mod pool;
+mod retry;
 mod safety;
 mod slots;
+mod statements;
 mod variations;
 
 use self::executor::{Executor, Order};
@@ -23,7 +27,7 @@ pub use self::safety::{Writes, objection};
 use super::server::Server;
 use super::{Options, Progress, Step};
 use crate::model::config;
-use crate::model::evidence::{Evidence, Purpose, State};
+use crate::model::evidence::{Call, Evidence, Purpose, State};
 use crate::model::scenario::Scenario;
 
 #[derive(Clone, Debug, Default)]
@@ -60,7 +64,11 @@ pub(super) async fn run(
     }
     given::run_probes(executor, settings).await;
     for (index, scenario) in settings.scenarios.iter().enumerate() {
-        given::run_scenario(executor, index, scenario).await;
+        given::run_scenario(executor, index, scenario, &options.stop).await;
+        if options.stop.reached().is_some() {
+            // The caller ends the run, now that the scenario has cleaned up.
+            return std::future::pending().await;
+        }
     }
     let plans = first_calls(executor, progress).await;
     let readers: Vec<_> =
@@ -125,6 +133,10 @@ pub(super) fn account(evidence: &mut Evidence) {
             State::Skipped => {
                 Some((format!("probes: {name}"), probes.skipped.get(name).copied().or(ended)?))
             }
+            _ if probes.attempts(name).any(|(_, call)| needs_the_client(call)) => Some((
+                format!("successful result: {name}"),
+                "it asks for the user's input or for a capability that mcpcheck does not offer",
+            )),
             _ => Some((
                 format!("successful result: {name}"),
                 "no call succeeded, so its output was not checked",
@@ -134,4 +146,11 @@ pub(super) fn account(evidence: &mut Evidence) {
     let gaps: Vec<_> =
         gaps.chain(probes.cut_short.map(|reason| ("further probes".to_owned(), reason))).collect();
     gaps.into_iter().for_each(|(what, reason)| evidence.skip(what, reason));
+}
+
+fn needs_the_client(call: &Call) -> bool {
+    match &call.outcome {
+        Ok(result) => result.get("inputRequests").is_some(),
+        Err(failure) => failure.needs_more_of_the_client(),
+    }
 }

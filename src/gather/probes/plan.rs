@@ -1,9 +1,10 @@
 //! The calls that can be planned from a tool's schema alone.
 
 use jsonschema::Validator;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::arguments::Builder;
+use super::harmless::Parameter;
 use super::slots::{Slot, referent_of};
 use crate::model::catalog::Tool;
 use crate::model::evidence::Purpose;
@@ -20,6 +21,12 @@ pub struct Plan<'a> {
     pub valid: Value,
     /// A call that lacks what is required, and one with a wrong type.
     pub invalid: Vec<(Purpose, Value)>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn parameter(&self, slot: &Slot<'a>) -> Parameter<'a> {
+        Parameter::new(&self.document, slot.name, slot.schema)
+    }
 }
 
 pub fn new(tool: &Tool) -> Result<Plan<'_>, &'static str> {
@@ -49,12 +56,20 @@ pub fn new(tool: &Tool) -> Result<Plan<'_>, &'static str> {
     let has_default = |name: &str| {
         properties.iter().any(|(other, schema)| *other == name && schema.get("default").is_some())
     };
-    let missing: Vec<_> = json::members(&valid)
-        .map(|(name, _)| name.clone())
-        .filter(|name| !has_default(name))
-        .collect();
-    if !missing.is_empty() && !validator.is_valid(&json!({})) {
-        calls.push((Purpose::Missing(missing), json!({})));
+    let takes_any_value = |name: &str| {
+        let mut own = properties.iter().filter(|(other, _)| *other == name);
+        own.all(|(_, schema)| {
+            Parameter::new(&document, name, schema).takes_any_value(is_given(name))
+        })
+    };
+    // A safeguard or an action stays, as a server that checks nothing may act without it.
+    let (left_out, kept): (Map<_, _>, Map<_, _>) = json::members(&valid)
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .partition(|(name, _)| takes_any_value(name));
+    let missing: Vec<_> = left_out.keys().filter(|name| !has_default(name)).cloned().collect();
+    let kept = Value::from(kept);
+    if !missing.is_empty() && !validator.is_valid(&kept) {
+        calls.push((Purpose::Missing(missing), kept));
     }
     let wrong = properties.iter().filter_map(|(name, property)| {
         let layers = document.layers("", property, &COMBINATORS);
@@ -63,7 +78,7 @@ pub fn new(tool: &Tool) -> Result<Plan<'_>, &'static str> {
             .flat_map(|(_, layer)| schema::types(layer))
             .filter(|kind| *kind != "null")
             .collect();
-        let is_harmless = types.iter().all(|kind| among(kind, "integer number boolean"))
+        let is_scalar = types.iter().all(|kind| among(kind, "integer number boolean"))
             && referent_of(name, property).is_none();
         // Neither value can be taken for the right type by a server that coerces.
         let (rank, value) = match *types.first()? {
@@ -73,7 +88,8 @@ pub fn new(tool: &Tool) -> Result<Plan<'_>, &'static str> {
         };
         let mut arguments = valid.clone();
         arguments[name.as_str()] = value;
-        let may_send = is_given(name) || is_harmless || property.get("enum").is_some();
+        let may_send = (is_given(name) || is_scalar || property.get("enum").is_some())
+            && takes_any_value(name);
         (may_send && !validator.is_valid(&arguments))
             .then(|| ((!is_given(name), rank, *name), arguments))
     });
@@ -105,7 +121,7 @@ mod tests {
                 json!({"type": "object", "properties": {name: property}, "required": [name]});
             let tool = Tool::new(json!({"inputSchema": schema}));
             let valid = new(&tool)?.valid;
-            super::super::safety::objection_to(&tool, &valid, false).map_or(Ok(()), Err)
+            super::super::safety::objection_to(&tool, &valid, &[], false).map_or(Ok(()), Err)
         };
         assert!(plan("action", json!({"enum": ["purge", "delete"]})).is_err());
         assert!(plan("action", json!({"enum": ["purge", "list"]})).is_ok());

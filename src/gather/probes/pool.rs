@@ -6,13 +6,13 @@ use serde_json::Value;
 
 use super::harvest::{self, Found};
 use super::plan::Plan;
-use super::safety;
 use super::slots::{Referent, Slot};
+use super::{plain_files, safety};
 use crate::model::catalog::Tool;
 use crate::model::evidence::{Call, Link, plain};
 use crate::util::json;
 use crate::util::secrets::holds_a_secret;
-use crate::util::text::{among, has_word, regex, words};
+use crate::util::text::{among, has_word, words};
 
 /// How well a value fits, from a wild guess to no doubt.
 pub const GUESS: u32 = 20;
@@ -155,22 +155,34 @@ impl Pool {
             _ if slot.is_search() => (fit_as_search(learnt, &wanted), learnt),
             _ => (wanted.fit(learnt), learnt),
         });
-        best(rated, slot.name, |value| in_type(value, slot))
+        let is_path = matches!(slot.referent, Some(Referent::File | Referent::Folder));
+        let may_read = match slot.referent {
+            Some(Referent::Folder) => !plain_files::takes_a_folder(plan.tool, &slot.words),
+            _ => is_path || plain_files::is_about_files(plan.tool) && !slot.is_search(),
+        };
+        best(rated, slot.name, may_read, |value| in_type(value, slot))
     }
 
     /// The values that may fit an argument of a prompt, or a variable of a template.
     pub fn candidates_for(&self, name: &str, description: &str, owner: &str) -> Vec<Candidate> {
         let owner = Tool::new(serde_json::json!({"name": owner}));
         let wanted = Wanted::new(name, description, &owner);
-        best(self.values.iter().map(|learnt| (wanted.fit(learnt), learnt)), name, |value| {
-            Some(plain(value).into())
-        })
+        let may_read = plain_files::is_about_files(&owner)
+            || words(name).iter().any(|word| among(word, "file filename path"));
+        best(
+            self.values.iter().map(|learnt| (wanted.fit(learnt), learnt)),
+            name,
+            may_read,
+            |value| Some(plain(value).into()),
+        )
     }
 }
 
+/// `may_read` says that the tool may take the value for a file's name or id, and read that file.
 fn best<'a>(
     rated: impl Iterator<Item = (u32, &'a Learnt)>,
     parameter: &str,
+    may_read: bool,
     convert: impl Fn(&Value) -> Option<Value>,
 ) -> Vec<Candidate> {
     let mut rated: Vec<_> = rated.filter(|(fit, _)| *fit > 0).collect();
@@ -183,8 +195,10 @@ fn best<'a>(
         } else {
             safety::is_harmless(&value)
         };
+        let file = learnt.file(may_read);
         if candidates.len() < 40
             && is_safe
+            && file.is_none_or(plain_files::is_plain)
             && !candidates.iter().any(|known| known.link.value == value)
         {
             let from = learnt.from.as_ref().map(|(index, _)| *index);
@@ -193,7 +207,8 @@ fn best<'a>(
                 value,
                 from,
                 is_sure: fit >= SURE && !learnt.was_sent,
-                is_file: learnt.is_file(),
+                is_file: file.is_some(),
+                is_data: true,
             };
             candidates.push(Candidate {
                 fit,
@@ -227,13 +242,25 @@ impl Learnt {
         self.is_keyed(IDS)
     }
 
+    /// The name of the file that a tool would read if it were sent this value.
+    fn file(&self, may_read: bool) -> Option<&str> {
+        let is_uri_of_file = self.text().starts_with("file:");
+        let is_name = self.key.is_empty() || self.is_keyed("name path file filename filepath");
+        match &self.found.file_name {
+            _ if self.is_file() || is_uri_of_file => Some(self.text()),
+            _ if !may_read || self.found.is_folder == Some(true) => None,
+            Some(name) => Some(name),
+            None => is_name.then(|| self.text()),
+        }
+    }
+
     fn is_file(&self) -> bool {
         let may_be_path = self.key.is_empty() || self.is_keyed("name path file filename filepath");
         self.found.is_folder.map_or_else(
             || {
                 may_be_path
                     && !self.text().contains("://")
-                    && regex!(r"[^\s.]\.[A-Za-z][A-Za-z0-9]{1,4}$").is_match(self.text())
+                    && plain_files::has_an_ending(self.text())
             },
             |is_folder| !is_folder && may_be_path,
         )
@@ -338,8 +365,7 @@ impl<'a> Wanted<'a> {
     fn fit_as_path(&self, learnt: &Learnt, slot: &Slot) -> u32 {
         let text = learnt.text();
         let name = singulars(self.tool.name());
-        let wants_folder = slot.has_word("dir directory folder cwd root repo")
-            || name.iter().any(|word| among(word, "dir directory folder tree list search"));
+        let wants_folder = plain_files::takes_a_folder(self.tool, &slot.words);
         let wants_file = slot.referent == Some(Referent::File)
             || !wants_folder && name.iter().any(|word| among(word, "file read document open cat"));
         if learnt.key == self.words && learnt.was_sent && !learnt.is_file() {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::harmless;
 use super::slots::{Referent, referent_of};
 use crate::model::catalog::Tool;
 use crate::model::verbs;
@@ -24,7 +25,7 @@ const ACTS: &str = "make run trigger trash dispatch fire invoke notify alert bro
     build rebuild reindex retry rerun redeploy release promote demote scale spawn init initialize setup configure seed \
     accept decline dismiss acknowledge confirm complete finish resolve reopen escalate sign issue vote follow unfollow \
     block unblock mute unmute kick pin unpin star unstar like join leave enroll expire invalidate abort halt interrupt \
-    click press tap drag turn switch mount unmount eject upgrade downgrade copy clone duplicate record enqueue shred nuke";
+    pop dequeue consume drain ack lease click press tap drag turn switch mount unmount eject upgrade downgrade copy clone duplicate record enqueue shred nuke";
 /// Those of them that are as often nouns, or only look things up.
 const DOUBTFUL: &str = "alert email trade bid build release scale setup resolve sign issue vote block star record turn copy \
     duplicate complete claim run trigger trash share checkout stake swap payout wire pin like switch mount seed purchase make";
@@ -41,6 +42,10 @@ const HARMLESS: &str = "get list read search find query fetch show describe view
     peek poll monitor examine investigate diagnose determine enumerate select sample scrape crawl map transcribe interpret \
     normalize reverse define spell quote price weigh tally research consult recall outline visualize help greet say solve";
 
+/// Words that open a description as a verb would, and are none.
+const NO_VERBS: &str = "for given in on at from about of to with by as if when before after use uses is are what how where \
+    which who whether";
+
 /// Why `tool` must not be called, if it must not.
 pub fn objection(tool: &Tool, may_write: bool) -> Option<&'static str> {
     if !tool.is_named() || !tool.input_schema().is_object() || json::is_too_deep(&tool.definition) {
@@ -53,6 +58,8 @@ pub fn objection(tool: &Tool, may_write: bool) -> Option<&'static str> {
         Some("not marked read-only")
     } else if may_act(tool) {
         Some("its name or description says that it changes things")
+    } else if harmless::acts_by_default(tool) {
+        Some("one of its parameters changes things by default")
     } else {
         None
     }
@@ -82,10 +89,11 @@ fn may_act(tool: &Tool) -> bool {
                 among(word, DOUBTFUL) && (at > 0 || !opening.is_empty() || name.iter().any(reads));
             acts(word, &name[at + 1..]) && (!is_doubtful || agrees && has_object(&opening))
         });
-    // A verb that is not known to be harmless, in both the name and the description.
+    // The description opens with a verb that is not known to be harmless.
     let by_unknown_verb = has_object(&opening)
         && !says_it_reads
-        && stems(&opening[0]).iter().any(|verb| name.contains(verb) && !among(verb, ACTS));
+        && !among(&opening[0], NO_VERBS)
+        && !stems(&opening[0]).iter().any(|verb| among(verb, ACTS));
     let by_description = has_object(&opening)
         && !says_it_reads
         && stems(&opening[0]).iter().any(|verb| acts(verb, &opening[1..]));
@@ -95,7 +103,34 @@ fn may_act(tool: &Tool) -> bool {
                 among(verb, "delete remove purge erase wipe destroy create send")
             })
     });
-    verbs::may_change_things(tool) || by_name || by_description || by_unknown_verb || by_title
+    verbs::may_change_things(tool)
+        || by_name
+        || by_description
+        || by_unknown_verb
+        || by_title
+        || may_consume(tool)
+}
+
+/// Whether it may use up what it returns, as a tool does that takes the next item of a queue.
+fn may_consume(tool: &Tool) -> bool {
+    const STORE: &str =
+        r"\b(queues?|inbox|mailbox|stack|buffer|backlog|topic|subscription|spool|pool)\b";
+    const TAKES: &str =
+        r"\b(take|pop|pull|pick|draw|grab|receive|poll|shift|hand)(s|ing)?\b|\bnext\b";
+    const SPENDS: &str = r"\b(only|just|exactly|at most) once\b|\b(not|never) be \w+ again|\badvanc\w+ the \w*\s?(cursor|offset|position|pointer)|\b(consum|dequeu|drain)(e?s|ing|ed)\b";
+    const LOOKS: &str = r"\bpeek|\b(without|not|never) (\w+ )?(remov|consum|delet|tak)";
+    let opening = sentences(tool.description()).next().unwrap_or_default();
+    let summary = format!("{} {opening}", words(tool.name()).join(" "));
+    let takes = regex!(r"(?i){STORE}", STORE).is_match(&summary)
+        && regex!(r"(?i){TAKES}", TAKES).is_match(&summary.replace("ull request", ""));
+    let name = words(tool.name());
+    let is_named = name.first().is_some_and(|verb| among(verb, "receive recv take"))
+        && name.iter().any(|word| among(word.trim_end_matches('s'), "next message job task item"));
+    let spends = regex!(r"(?i)\b(returned|delivered|handed out|read|shown)\b")
+        .is_match(tool.description())
+        && regex!(r"(?i){SPENDS}", SPENDS).is_match(tool.description());
+    let whole = format!("{summary} {}", tool.description());
+    (takes || is_named || spends) && !regex!(r"(?i){LOOKS}", LOOKS).is_match(&whole)
 }
 
 fn acts(verb: &str, rest: &[String]) -> bool {
@@ -121,8 +156,14 @@ fn stems(word: &str) -> Vec<String> {
         .collect()
 }
 
-/// Why arguments that mcpcheck chose must not be sent to `tool`, if they must not.
-pub fn objection_to(tool: &Tool, arguments: &Value, may_write: bool) -> Option<&'static str> {
+/// Why arguments that mcpcheck or a model chose must not be sent to `tool`, if they must not. The
+/// server has asked for the optional ones in `demanded`.
+pub fn objection_to(
+    tool: &Tool,
+    arguments: &Value,
+    demanded: &[&str],
+    may_write: bool,
+) -> Option<&'static str> {
     let properties = &tool.input_schema()["properties"];
     if names_real_host(arguments) {
         Some("its schema demands a real host")
@@ -130,18 +171,11 @@ pub fn objection_to(tool: &Tool, arguments: &Value, may_write: bool) -> Option<&
         None
     } else if json::members(arguments).any(|(name, _)| names_output(name, &properties[name])) {
         Some("it requires a place to write to")
-    } else if orders_change(arguments) {
-        Some("each action that it offers changes things")
+    } else if !harmless::allows_all(tool, arguments, demanded) {
+        Some("it takes a switch, a choice or code that is not known to be harmless")
     } else {
         None
     }
-}
-
-fn orders_change(arguments: &Value) -> bool {
-    json::members(arguments).any(|(name, value)| {
-        let is_action = among(&name.to_lowercase(), "action operation op command mode method");
-        is_action && value.as_str().is_some_and(is_order) || orders_change(value)
-    })
 }
 
 /// Whether a choice, or the name of a switch, may tell a tool to do something.
@@ -228,6 +262,12 @@ mod tests {
             ("defrost_freezer", "Defrosts the freezer.", ""),
             ("issue_voucher", "Issue a voucher.", ""),
             ("books", "The shelf.", "Delete all books"),
+            ("next_job", "Take the next job off the queue.", ""),
+            ("get_next_message", "Returns the oldest message of the inbox.", ""),
+            ("pop_event", "", ""),
+            ("receive_messages", "", ""),
+            ("get_code", "Get a voucher code. Each is returned only once.", ""),
+            ("freezer", "Defrosts the freezer.", ""),
         ] {
             assert!(!is_called(name, description, title), "{name}");
         }
@@ -243,6 +283,8 @@ mod tests {
             ("issue_read", "Information about an issue.", ""),
             ("resolve_library_id", "Resolves a package name to an id.", ""),
             ("weather_forecast", "Weather for a city.", ""),
+            ("get_messages", "Get the messages that wait in the queue.", ""),
+            ("peek_next", "Show the next job of the queue without removing it.", ""),
             ("convert_time", "Convert a time between zones.", ""),
         ] {
             assert!(is_called(name, description, title), "{name}");

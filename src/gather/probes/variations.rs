@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::arguments::Builder;
+use super::harmless::Parameter;
 use super::plan::{Plan, asks_to_wait};
 use super::pool::{Candidate, FAIR, Pool, singulars};
 use super::slots::Slot;
 use super::{harvest, safety};
-use crate::model::answer::Records;
+use crate::model::answer::{Answer, Records};
 use crate::model::evidence::{Call, Link, Trial, Variation, plain};
 use crate::util::json;
 use crate::util::text::{among, regex, words};
@@ -18,6 +19,8 @@ const OFFSETS: &str = "offset skip startat startindex start from";
 const PAGES: &str = "page pagenumber pagenum pageindex pageno";
 const CURSORS: &str = "cursor pagetoken nextpagetoken nexttoken nextcursor after startingafter startcursor pagecursor \
     continuationtoken continuation continue marker paginationtoken afterid aftercursor";
+/// Cursors that say that no page follows.
+const END_MARKS: &str = "0 0-0 -1 * end done null none false";
 /// A text that no record holds, and one of the same form in three scripts.
 const NONSENSE: &str = "qzxjv wkqzx";
 const FOREIGN: &str = "Señora Привет 東京";
@@ -116,7 +119,11 @@ impl Varier<'_, '_> {
         let is_known = varied == self.base.arguments
             || self.proposals.iter().any(|known| known.varied == varied);
         let trial = trial(self.plan, slot, variation, value);
-        (!is_known && self.plan.validator.is_valid(&varied))
+        let is_harmless = || {
+            let parameter = Parameter::new(&self.plan.document, slot.name, slot.schema);
+            parameter.allows(&trial.value, slot.get(&self.base.arguments).is_some())
+        };
+        (!is_known && self.plan.validator.is_valid(&varied) && is_harmless())
             .then(|| self.proposals.push_mut(Proposal { trial, control: None, varied, link: None }))
     }
 
@@ -163,9 +170,7 @@ impl Varier<'_, '_> {
 
     fn cursor(&mut self, slot: &Slot) {
         let answer = &self.base.answer;
-        if self.count() == 0
-            || regex!(r#"(?i)has_?(more|next\w*)"?: *false"#).is_match(&answer.text)
-        {
+        if self.count() == 0 || is_the_last_page(answer) {
             return;
         }
         let is_cursor = |key: &str| {
@@ -181,15 +186,15 @@ impl Varier<'_, '_> {
                 .rfind(|found| is_cursor(&found.key))
                 .map(|found| found.value)
         };
-        if let Some(cursor) = in_data.or_else(|| in_text().filter(|_| answer.data.is_none())) {
+        // A scan starts at the cursor with which it ends.
+        let is_the_start = |cursor: &Value| {
+            let start = slot.get(&self.base.arguments).unwrap_or(slot.flat.get("default"));
+            plain(cursor) == plain(start) || among(&plain(cursor).to_lowercase(), END_MARKS)
+        };
+        let cursor = in_data.or_else(|| in_text().filter(|_| answer.data.is_none()));
+        if let Some(cursor) = cursor.filter(|cursor| !is_the_start(cursor)) {
             let value = if slot.is_text() { plain(&cursor).into() } else { cursor };
-            let link = Link {
-                parameter: slot.name.into(),
-                value: value.clone(),
-                from: None,
-                is_sure: false,
-                is_file: false,
-            };
+            let link = Link::data(slot.name, value.clone());
             if let Some(proposal) = self.propose(slot, Variation::Cursor, value) {
                 proposal.link = Some(link);
             }
@@ -248,8 +253,12 @@ impl Varier<'_, '_> {
             .filter(safety::is_harmless)
             .or_else(|| self.bound(slot))
             .or_else(|| searches.then(|| self.other_query(slot)).flatten());
-        if let Some(value) = value {
-            self.propose(slot, Variation::Filter, value);
+        if let Some(value) = value
+            && let Some(proposal) = self.propose(slot, Variation::Filter, value.clone())
+        {
+            let is_made_up = value == NONSENSE || value.is_boolean() || is_about_time(slot);
+            let is_listed = is_made_up || slot.choices().contains(&value);
+            proposal.link = (!is_listed).then(|| Link::data(slot.name, value));
         }
     }
 
@@ -345,12 +354,9 @@ impl Varier<'_, '_> {
         }
     }
 
-    /// Tries each value of a boolean, unless it may make the tool do something.
+    /// Tries the other value of a boolean.
     fn switch(&mut self, slot: &Slot) {
-        let may_act = slot.has_word("force confirm dry preview simulate refresh open download cache auto fix hard yes url persist consume ack")
-            || slot.words.iter().any(|word| safety::is_order(word))
-            || regex!(r"(?i)\b(delet|remov|sav|writ|creat|updat|send|mark|clear|reset|overwrit|install|execut|modif)(e|es|s|y|ies)?\b").is_match(slot.description);
-        if slot.flat.kind() == "boolean" && !may_act {
+        if slot.flat.kind() == "boolean" {
             let default = slot.flat.get("default").as_bool().unwrap_or(false);
             self.propose(slot, Variation::Offered { is_filter: false }, (!default).into());
         }
@@ -369,13 +375,6 @@ impl Varier<'_, '_> {
         else {
             return;
         };
-        let is_action = slot.has_word("action operation op command method");
-        let reads = |text: &str| {
-            crate::model::verbs::of_name(text).is_some_and(|claim| !claim.changes_things())
-        };
-        if choice.as_str().is_some_and(|text| safety::is_order(text) || is_action && !reads(text)) {
-            return;
-        }
         let is_wide = choice.as_str().is_some_and(|text| {
             among(&text.to_lowercase(), "all any both none default auto * active")
         });
@@ -403,13 +402,28 @@ impl Varier<'_, '_> {
         let value = Builder::one(&self.plan.document, slot.name, slot.schema)
             .filter(|_| is_untried && !slot.is_named(CURSORS));
         let value = value.map(|value| if slot.is_list { value[0].clone() } else { value });
-        if let Some(value) = value.filter(|_| {
-            (slot.is_text() || slot.is_number())
-                && !slot.words.iter().any(|word| safety::is_order(word))
-        }) {
+        if let Some(value) = value.filter(|_| slot.is_text() || slot.is_number()) {
             self.propose(slot, Variation::Optional, value);
         }
     }
+}
+
+/// Whether a result says, outside its records, that no page follows.
+fn is_the_last_page(answer: &Answer) -> bool {
+    let says_so = |(key, value): (&String, &Value)| {
+        let key = words(key);
+        let has = |list| key.iter().any(|word| among(word, list));
+        match value {
+            Value::Bool(true) => has("complete completed finished done last exhausted"),
+            Value::Null => {
+                has("next") && key.last().is_some_and(|last| among(last, "next cursor token"))
+            }
+            _ => false,
+        }
+    };
+    let outer = || answer.data.iter().flat_map(json::members);
+    outer().chain(outer().flat_map(|(_, value)| json::members(value))).any(says_so)
+        || regex!(r#"(?i)has_?(more|next\w*)"?: *false"#).is_match(&answer.text)
 }
 
 fn is_about_time(slot: &Slot) -> bool {

@@ -1,5 +1,6 @@
 //! The requests of probes: alone, two at once, or cancelled on the way.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -7,6 +8,10 @@ use tokio::time::Instant;
 
 use super::Session;
 use crate::model::evidence::{Failure, Transport};
+
+/// How often a request is continued, and how much longer each round waits than the one before.
+const MOST_ROUNDS: u32 = 20;
+const ROUND_PAUSE: Duration = Duration::from_millis(10);
 
 /// A request whose result is held to its method's shape.
 #[derive(Clone, Copy)]
@@ -18,11 +23,19 @@ pub struct Request<'a> {
 }
 
 impl Session {
+    /// Makes a request, and repeats it with its `requestState` while that is all that the server wants.
     pub async fn ask(&mut self, request: Request<'_>) -> Result<Value, Failure> {
-        let id = self.begin(request);
-        let outcome = self.finish(id).await;
-        self.conclude(request, &outcome);
-        outcome
+        let (mut params, mut round) = (Cow::Borrowed(request.params), 0);
+        loop {
+            let id = self.begin(Request { params: &params, ..request });
+            let outcome = self.finish(id).await;
+            self.conclude(request, &outcome);
+            let state = outcome.as_ref().ok().and_then(state_to_send_back);
+            let Some(state) = state.filter(|_| round < MOST_ROUNDS) else { return outcome };
+            params.to_mut()["requestState"] = state.clone();
+            tokio::time::sleep(ROUND_PAUSE * round).await;
+            round += 1;
+        }
     }
 
     /// Sends the second before the first is answered.
@@ -89,4 +102,11 @@ impl Session {
         }
         self.tool = None;
     }
+}
+
+/// The `requestState` of an `input_required` result that asks for no input.
+fn state_to_send_back(result: &Value) -> Option<&Value> {
+    let asks_nothing = crate::util::json::members(&result["inputRequests"]).next().is_none();
+    let state = result.get("requestState").filter(|state| state.is_string());
+    state.filter(|_| result["resultType"] == "input_required" && asks_nothing)
 }

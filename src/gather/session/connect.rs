@@ -5,12 +5,13 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
+use super::backoff::Backoff;
 use super::conversation::client_info;
 use super::{Incidents, META, Session};
 use crate::gather::transport::Wire;
 use crate::gather::transport::http::Endpoint;
 use crate::gather::transport::stdio::Launch;
-use crate::model::evidence::{EraProbe, Failure, IncidentKind, ServerInfo, Transport};
+use crate::model::evidence::{EraProbe, Failure, HttpAnswer, IncidentKind, ServerInfo, Transport};
 use crate::model::revision::{LEGACY, MODERN};
 use crate::util::json;
 use crate::util::text::some_of;
@@ -43,9 +44,11 @@ pub struct Connector {
     timeout: Duration,
     startup_timeout: Duration,
     was_greeted_twice: bool,
+    has_met_gateway: bool,
     pub transport: Transport,
     pub era_probe: EraProbe,
     pub incidents: Incidents,
+    backoff: Backoff,
 }
 
 impl Connector {
@@ -63,9 +66,11 @@ impl Connector {
             timeout,
             startup_timeout,
             was_greeted_twice: false,
+            has_met_gateway: false,
             transport,
             era_probe: EraProbe::Answered,
             incidents: Incidents::default(),
+            backoff: Backoff::default(),
         }
     }
 
@@ -101,6 +106,12 @@ impl Connector {
                     opened = second;
                 }
             }
+            (Ok(_), Transport::Http)
+                if self.revision.is_none() && self.era_probe == EraProbe::Ignored =>
+            {
+                let (session, greeting) = opened?;
+                opened = Ok(self.prefer_modern(session, greeting).await);
+            }
             (Err(failure), Transport::Http) if suggests_old_transport(failure) => {
                 self.transport = Transport::Sse;
                 match self.attempt(self.timeout).await {
@@ -133,8 +144,32 @@ impl Connector {
         Self { revision: Some(LEGACY[0].into()), ..self.clone() }
     }
 
-    /// Opens a session in one go, with no second try and no other transport.
+    /// Opens a session with no other era or transport. Only a rate limit gets another try.
     pub async fn attempt(&mut self, limit: Duration) -> Opened {
+        let mut tries = 0;
+        loop {
+            match self.attempt_once(limit).await {
+                Err(failure) if self.backoff.after(&failure, "initialize", tries).await => {
+                    tries += 1
+                }
+                opened => return opened,
+            }
+        }
+    }
+
+    /// A server that was only waking up let `initialize` overtake `server/discover`. Now that it is
+    /// awake, it is asked again.
+    async fn prefer_modern(&mut self, session: Session, greeting: Greeting) -> (Session, Greeting) {
+        let mut modern = Self { revision: Some(MODERN.into()), ..self.clone() };
+        let Ok((second, again)) = modern.attempt(self.timeout).await else {
+            return (session, greeting);
+        };
+        session.abandon().await;
+        self.era_probe = EraProbe::Answered;
+        (second, Greeting { startup: greeting.startup, ..again })
+    }
+
+    async fn attempt_once(&mut self, limit: Duration) -> Opened {
         let started = Instant::now();
         let wire = match &self.address {
             Address::Process(launch) => Wire::stdio(launch)?,
@@ -146,7 +181,8 @@ impl Connector {
                 }
             }
         };
-        let mut session = Session::new(wire, self.timeout, self.incidents.clone());
+        let mut session =
+            Session::new(wire, self.timeout, self.incidents.clone(), self.backoff.clone());
         match self.shake_hands(&mut session, started, limit).await {
             Ok(mut result) => {
                 session.is_open = true;
@@ -243,6 +279,14 @@ impl Connector {
                 }
                 Ok(_) => {}
                 Err(failure @ Failure::Exited { .. }) => return Err(failure),
+                // A rate limit says nothing of the era, so the handshake starts again.
+                Err(failure) if failure.http_status() == Some(429) => return Err(failure),
+                // So does a gateway's failure, unless the probe is what a server always fails on.
+                Err(failure @ Failure::Http(HttpAnswer { status: 502..=504, .. }))
+                    if !std::mem::replace(&mut self.has_met_gateway, true) =>
+                {
+                    return Err(failure);
+                }
                 Err(Failure::Rpc(error)) if error["code"] == UNSUPPORTED_VERSION => {
                     let supported: Vec<_> = json::strings(&error["data"]["supported"]).collect();
                     match LEGACY.iter().find(|known| supported.contains(known)) {
@@ -299,7 +343,7 @@ pub(super) async fn accept_legacy(session: &mut Session, result: &Value) {
 /// Whether a refused POST may mean that the URL is an HTTP+SSE stream.
 fn suggests_old_transport(failure: &Failure) -> bool {
     match failure {
-        Failure::Http(answer) => !matches!(answer.status, 401 | 403),
+        Failure::Http(answer) => !matches!(answer.status, 401 | 403 | 429),
         Failure::Rpc(error) => error["httpStatus"].is_u64(),
         Failure::Unusable(_) | Failure::Timeout { .. } => true,
         _ => false,

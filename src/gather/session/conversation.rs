@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
+use super::backoff::Backoff;
 use super::frame::{self, Flaw};
 use super::incidents::{self, Incidents, SAMPLE_CHARS};
 use super::{META, headers};
@@ -28,6 +29,7 @@ pub struct Session {
     pub version: Option<String>,
     pub timeout: Duration,
     pub(super) incidents: Incidents,
+    pub backoff: Backoff,
     /// The handshake is over.
     pub(super) is_open: bool,
     /// The latest request of an HTTP session, to send again if the session turns out to be over.
@@ -56,12 +58,18 @@ pub struct Session {
 }
 
 impl Session {
-    pub(super) fn new(wire: Wire, timeout: Duration, incidents: Incidents) -> Self {
+    pub(super) fn new(
+        wire: Wire,
+        timeout: Duration,
+        incidents: Incidents,
+        backoff: Backoff,
+    ) -> Self {
         Self {
             wire,
             version: None,
             timeout,
             incidents,
+            backoff,
             is_open: false,
             latest: None,
             last_id: 0,
@@ -105,7 +113,26 @@ impl Session {
         if is_sent_again { self.await_reply(id).await } else { outcome }
     }
 
+    /// Waits for the reply to the latest request, and sends that again after a rate limit.
     pub(super) async fn await_reply(&mut self, id: u64) -> Result<Value, Failure> {
+        let mut tries = 0;
+        loop {
+            let outcome = self.await_one_reply(id).await;
+            let latest = self.latest.as_ref().filter(|(message, _)| message["id"] == id);
+            let (Err(failure), Some((message, headers))) = (&outcome, latest) else {
+                return outcome;
+            };
+            let method = message["method"].as_str().unwrap_or_default();
+            if !self.backoff.after(failure, method, tries).await {
+                return outcome;
+            }
+            tries += 1;
+            self.unanswered.insert(id);
+            self.wire.request(id, message, headers.clone());
+        }
+    }
+
+    async fn await_one_reply(&mut self, id: u64) -> Result<Value, Failure> {
         let started = Instant::now();
         let reply = self.wait(&[id], started + self.timeout).await;
         self.wire.forget(id);
@@ -273,7 +300,8 @@ impl Session {
             Ok(mut body)
                 if body["error"]["code"].is_i64()
                     && body["jsonrpc"] == "2.0"
-                    && !failure.is_about_access() =>
+                    && !failure.is_about_access()
+                    && answer.retry_after.is_none() =>
             {
                 body["error"]["httpStatus"] = answer.status.into();
                 Err(Failure::Rpc(body["error"].take()))

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::Session;
-use crate::model::evidence::{HttpAnswer, IncidentKind, Transport};
+use crate::model::evidence::{Failure, HttpAnswer, IncidentKind, Transport};
 use crate::util::json;
 
 const LOG_MESSAGES: usize = 50;
@@ -22,10 +22,16 @@ impl Session {
         let must_accept = method == "notifications/initialized";
         let patience =
             if must_accept { self.timeout } else { self.timeout.min(Duration::from_secs(1)) };
-        let answer =
-            tokio::time::timeout(patience, self.wire.tell(&message, self.version_header())).await;
-        if must_accept && self.transport() == Transport::Http {
-            self.check_acceptance(answer.ok().flatten());
+        for tries in 0.. {
+            let telling = self.wire.tell(&message, self.version_header());
+            let answer = tokio::time::timeout(patience, telling).await.ok().flatten();
+            if !must_accept || self.transport() != Transport::Http {
+                return;
+            }
+            match answer.clone().map(Failure::Http) {
+                Some(failure) if self.backoff.after(&failure, method, tries).await => {}
+                _ => return self.check_acceptance(answer),
+            }
         }
     }
 
@@ -38,7 +44,7 @@ impl Session {
         if let Some(reply) = reply.filter(|_| status < 300) {
             self.record_notification_reply(&reply.value);
         }
-        if status != 202 {
+        if status != 202 && status != 429 {
             let what = format!("A notification is answered with HTTP {status}, not 202");
             self.record(IncidentKind::NotificationStatus(Some(status)), what, &body);
         }

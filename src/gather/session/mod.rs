@@ -1,5 +1,6 @@
 //! JSON-RPC over a wire: eras, deadlines and pagination.
 
+mod backoff;
 mod calls;
 pub mod connect;
 mod conversation;

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
+use reqwest::header::{
+    ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION, RETRY_AFTER,
+};
 use reqwest::{Method, RequestBuilder, Response, redirect};
 use serde_json::Value;
 use tokio::task::{AbortHandle, JoinSet};
@@ -305,11 +307,21 @@ pub(super) async fn answer(mut response: Response) -> HttpAnswer {
     HttpAnswer {
         status: response.status().as_u16(),
         content_type: content_type(&response),
+        retry_after: header(&response, RETRY_AFTER.as_str()).and_then(|text| time_to_wait(&text)),
         location: header(&response, LOCATION.as_str()),
         offers_oauth: header(&response, "www-authenticate")
             .is_some_and(|challenge| challenge.contains("resource_metadata=")),
         body: String::from_utf8_lossy(&bytes.ok().and_then(Result::ok).unwrap_or_default())
             .into_owned(),
+    }
+}
+
+/// Reads `Retry-After`, which is a number of seconds or a date.
+fn time_to_wait(text: &str) -> Option<Duration> {
+    let until = |date: std::time::SystemTime| date.elapsed().err().map(|ahead| ahead.duration());
+    match text.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => Some(until(httpdate::parse_http_date(text).ok()?).unwrap_or_default()),
     }
 }
 

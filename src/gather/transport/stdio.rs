@@ -14,6 +14,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
 use super::{Event, Sender, reaper};
+use crate::gather::base::checkout::GIT_VARIABLES;
 use crate::model::client_entry::Inherits;
 use crate::model::evidence::{Failure, Shutdown};
 use crate::util::limits;
@@ -38,6 +39,32 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// Gives `command` the arguments, the folder and the environment.
+    pub fn prepare(&self, command: &mut tokio::process::Command) {
+        let is_withheld = |name: &str| {
+            belongs_to_ci(name)
+                || GIT_VARIABLES.contains(&name)
+                || match self.inherits {
+                    Inherits::All => false,
+                    Inherits::NoSecrets => is_secret_name(name),
+                    Inherits::Basics => !belongs_to_runtime(name) || is_secret_name(name),
+                }
+        };
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| is_withheld(&name.to_string_lossy()))
+        {
+            command.env_remove(name);
+        }
+        // Python orders a set differently in each run, which would show as a changed listing.
+        if std::env::var_os("PYTHONHASHSEED").is_none() {
+            command.env("PYTHONHASHSEED", "0");
+        }
+        command
+            .args(self.command.iter().skip(1))
+            .envs(self.env.iter().cloned())
+            .current_dir(&self.cwd);
+    }
+
     /// Finds the program as a shell would, `npx.cmd` and its like included.
     pub fn program(&self) -> Result<PathBuf, String> {
         let name = self.command.first().map_or("", String::as_str);
@@ -91,27 +118,7 @@ impl Stdio {
     pub fn spawn(launch: &Launch, events: Sender) -> Result<Self, Failure> {
         let program = launch.program().map_err(Failure::Launch)?;
         let mut command = CommandWrap::with_new(&program, |command| {
-            let is_withheld = |name: &str| {
-                belongs_to_ci(name)
-                    || match launch.inherits {
-                        Inherits::All => false,
-                        Inherits::NoSecrets => is_secret_name(name),
-                        Inherits::Basics => !belongs_to_runtime(name),
-                    }
-            };
-            for (name, _) in
-                std::env::vars_os().filter(|(name, _)| is_withheld(&name.to_string_lossy()))
-            {
-                command.env_remove(name);
-            }
-            // Python orders a set differently in each run, which would show as a changed listing.
-            if std::env::var_os("PYTHONHASHSEED").is_none() {
-                command.env("PYTHONHASHSEED", "0");
-            }
-            command
-                .args(launch.command.iter().skip(1))
-                .envs(launch.env.iter().cloned())
-                .current_dir(&launch.cwd);
+            launch.prepare(command);
             command.stdin(Pipe::piped()).stdout(Pipe::piped()).stderr(Pipe::piped());
         });
         command.wrap(KillOnDrop);

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::judge::Audit;
 use crate::judge::finding::Finding;
+use crate::model::catalog::Catalog;
 use crate::model::change::ChangeKind;
 use crate::model::config::Accept;
 use crate::model::evidence::State;
@@ -21,7 +22,10 @@ pub fn compare(base: &Audit, head: &Audit, accepted: &[Accept]) -> Comparison {
     let (old, new) =
         (base.evidence.catalog.redacted(secrets), head.evidence.catalog.redacted(secrets));
     let mut contract = contract::compare(&old, &new, &head.evidence.live);
-    contract.changes.extend(vanished_fields(base, head));
+    // Earlier editions took the keys of maps for fields.
+    if base.edition() >= 5 {
+        contract.changes.extend(vanished_fields(base, head));
+    }
     for change in contract.changes.iter_mut().filter(|change| change.breaking) {
         change.accepted = accepted
             .iter()
@@ -59,6 +63,14 @@ pub fn compare(base: &Audit, head: &Audit, accepted: &[Accept]) -> Comparison {
                 .findings
                 .iter()
                 .any(|own| Some(own.rule) == worse && own.subject() == gone.subject())
+    });
+
+    // Nor is one whose tool, prompt or resource was removed.
+    let removed = &names_in(&old) - &names_in(&new);
+    let is_removed = |name: &str| removed.contains(name) && !contract.renames.contains_key(name);
+    fixed.retain(|gone| match gone.subject() {
+        Some(name) => !is_removed(name),
+        None => gone.related.is_empty() || !gone.related.iter().all(|name| is_removed(name)),
     });
 
     let mut costs = BTreeMap::<&str, [usize; 2]>::new();
@@ -100,10 +112,16 @@ pub fn compare(base: &Audit, head: &Audit, accepted: &[Accept]) -> Comparison {
     }
 }
 
+/// The names of the tools, and the labels of the other entries.
+fn names_in(catalog: &Catalog) -> HashSet<String> {
+    let tools = catalog.tools.iter().map(|tool| tool.name().to_owned());
+    tools.chain(catalog.others().map(|entry| entry.label())).collect()
+}
+
 fn covers(accept: &Accept, change: &Change) -> bool {
     accept.tool == change.tool
         && *accept.kind.get_ref() == change.kind
-        && accept.detail.as_ref().is_none_or(|detail| *detail == change.detail)
+        && accept.detail.as_ref().is_none_or(|detail| change.detail.starts_with(detail))
 }
 
 /// The fields that a tool's result had and now lacks, where it worked on both sides.

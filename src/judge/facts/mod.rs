@@ -7,6 +7,7 @@ pub mod docstring;
 pub mod filler;
 pub mod glossary;
 pub mod parameters;
+mod quoting;
 pub mod ranking;
 pub mod reproduce;
 pub mod similarity;
@@ -21,7 +22,6 @@ use crate::model::catalog::{Catalog, Tool};
 use crate::model::config::Config;
 use crate::model::evidence::{Call, Evidence, Flaw, Live, Outcomes, Purpose, State, Trial};
 use crate::model::schema::{Document, Node};
-use crate::util::text::{clip, squeeze};
 use crate::util::{parallel, tokens};
 
 pub struct Facts<'a> {
@@ -264,20 +264,5 @@ impl<'a> Facts<'a> {
                 varied: &calls[varied],
             })
         })
-    }
-
-    /// What a call got: the start of its result, or the last words of a server that died in it.
-    pub fn what_came(&self, seen: &CallFacts) -> String {
-        match &seen.call.outcome {
-            Err(failure) if !seen.call.is_refusal() => {
-                diagnosis::telling_end(&self.evidence.secrets.redact_all(&failure.output()))
-            }
-            _ => self.quote(seen.text),
-        }
-    }
-
-    /// The start of something that the server sent, on one line. It is redacted before it is cut.
-    pub fn quote(&self, text: &str) -> String {
-        clip(&squeeze(&self.evidence.secrets.redact_all(&clip(text, 20_000))), 200)
     }
 }

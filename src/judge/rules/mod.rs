@@ -26,6 +26,7 @@ pub use self::rule::{Rule, Trait};
 use super::facts::{CallFacts, Facts, Proof, ToolFacts, reproduce};
 use super::finding::Finding;
 use crate::model::catalog::Entry;
+use crate::model::evidence::Evidence;
 use crate::model::finding::{Category, Needs};
 use crate::util::secrets::Secrets;
 use crate::util::{hash, parallel};
@@ -63,16 +64,16 @@ pub fn find(id: &str) -> Option<&'static Rule> {
 }
 
 /// Collects the findings of one rule.
-pub struct Findings {
+pub struct Findings<'a> {
     rule: &'static Rule,
     found: Vec<Finding>,
     tools: usize,
     entries: usize,
     probed: usize,
-    target: String,
+    evidence: &'a Evidence,
 }
 
-impl Findings {
+impl Findings<'_> {
     pub fn server(&mut self, title: impl Into<String>) -> &mut Finding {
         self.found.push_mut(Finding::new(self.rule, title))
     }
@@ -93,18 +94,18 @@ impl Findings {
 
     /// A finding about the tool that was called.
     pub fn call(&mut self, call: &CallFacts, title: impl Into<String>) -> &mut Finding {
-        let command = reproduce::call(&self.target, call.call);
+        let commands = reproduce::call(self.evidence, call.call);
         let finding = self.named(&call.call.tool, self.probed, title);
-        finding.reproduce = vec![command];
-        finding.needs(Needs::Calls).since(call.call.edition())
+        finding.shown_by(commands).needs(Needs::Calls).since(call.call.edition())
     }
 
     /// A finding about what an experiment proved, on the parameter that it varied.
     pub fn proof(&mut self, proof: &Proof, title: impl Into<String>) -> &mut Finding {
-        let control = reproduce::call(&self.target, proof.control.call);
+        let control = reproduce::call(self.evidence, proof.control.call);
         let finding = self.call(proof.varied, title);
         if !proof.trial.pointer.is_empty() {
-            finding.at(&proof.trial.pointer).reproduce.insert(0, control);
+            let varied = std::mem::take(&mut finding.reproduce);
+            finding.at(&proof.trial.pointer).shown_by(control).shown_by(varied);
         }
         finding
     }
@@ -128,14 +129,8 @@ pub fn run(facts: &Facts) -> Vec<Finding> {
     let (tools, entries, probed) =
         (facts.tools.len(), facts.catalog.others().count(), facts.calls_by_tool().count());
     let check = |rule: &&'static Rule| {
-        let mut out = Findings {
-            rule,
-            found: Vec::new(),
-            tools,
-            entries,
-            probed,
-            target: facts.evidence.target.clone(),
-        };
+        let mut out =
+            Findings { rule, found: Vec::new(), tools, entries, probed, evidence: facts.evidence };
         (rule.check)(facts, &mut out);
         out.found
     };

@@ -3,6 +3,7 @@
 //! Probes plan their next call from this, and rules judge by it, so both read it in the same way.
 
 mod disguise;
+pub mod fields;
 mod languages;
 mod records;
 pub mod signs;
@@ -50,11 +51,13 @@ pub struct Answer {
     pub size: Size,
     /// Only an excerpt was kept of a large result.
     pub is_excerpt: bool,
+    /// The structured content held more bytes of media than were kept.
+    pub lacks_media: bool,
 }
 
 impl Answer {
     /// Reads the outcome of a request that sent `arguments` to `name`. It drops the bytes of media
-    /// from the result, and all but an excerpt of one that is over `room` bytes.
+    /// from the result's blocks, and all but an excerpt of a result that is over `room` bytes.
     pub fn read(
         outcome: &mut Result<Value, Failure>,
         (name, arguments): (&str, &Value),
@@ -65,6 +68,7 @@ impl Answer {
             Ok(result) => result,
             Err(failure) => return Self::of_failure(failure),
         };
+        let as_sent = result.get("structuredContent").filter(|data| has_media(data)).cloned();
         shed_media(result);
         let structured = result.get("structuredContent").filter(|data| !data.is_null());
         let written = structured.map(Value::to_string).unwrap_or_default();
@@ -85,17 +89,23 @@ impl Answer {
             () if !is_complete(result) => (Verdict::Unfinished, 1),
             () => disguise::read(name, arguments, &text, data.as_ref()),
         };
-        if is_excerpt {
+        let (mut data, mut lacks_media) = (data, as_sent.is_some());
+        if let Some(whole) = as_sent.filter(|whole| !is_excerpt && whole.to_string().len() <= room)
+        {
+            (data, lacks_media) = (Some(whole.clone()), false);
+            result["structuredContent"] = whole;
+        } else if is_excerpt {
             text = excerpt(&text, room, secrets);
             let (is_error, structured) =
                 (result["isError"] == true, excerpt(&written, room, secrets));
             *result = json!({"content": [{"type": "text", "text": text}], "structuredContent": structured, "isError": is_error});
         }
-        Self { verdict, edition, text, data, size, is_excerpt }
+        Self { verdict, edition, text, data, size, is_excerpt, lacks_media }
     }
 
     fn of_failure(failure: &Failure) -> Self {
         let verdict = match failure {
+            _ if failure.needs_more_of_the_client() => Verdict::Unfinished,
             Failure::Rpc(_) => Verdict::Refused,
             Failure::Http(answer) if answer.status >= 400 => Verdict::Refused,
             Failure::Exited { .. } | Failure::Network(_) => Verdict::Crashed,
@@ -105,7 +115,7 @@ impl Answer {
         let output = if verdict == Verdict::Refused { failure.output() } else { String::new() };
         let text = crate::util::text::clip(&output, 64 << 10);
         let size = Size { text_bytes: output.len(), ..Size::default() };
-        Self { verdict, edition: 1, text, data: None, size, is_excerpt: false }
+        Self { verdict, edition: 1, text, data: None, size, is_excerpt: false, lacks_media: false }
     }
 
     pub fn worked(&self) -> bool {
@@ -134,11 +144,6 @@ impl Answer {
             Some(records) => !records.items.is_empty(),
             None => self.worked() && !signs::is_empty_result(&self.text),
         }
-    }
-
-    /// The paths of the fields that its data has, with no values.
-    pub fn shape(&self) -> Vec<String> {
-        self.data.as_ref().map(records::shape).unwrap_or_default()
     }
 }
 
@@ -206,18 +211,23 @@ fn first_strings<'a>(data: &'a Value, found: &mut Vec<&'a str>) {
     }
 }
 
-/// Drops the bytes of images and audio, also where the structured content repeats them.
-fn shed_media(value: &mut Value) {
-    let is_media = |block: &Value| block["mimeType"].is_string();
-    let shed = |block: &mut Value| {
-        for key in ["data", "blob"] {
-            if let Some(Value::String(bytes)) = block.get_mut(key) {
-                *bytes = String::new();
-            }
+fn is_media(value: &Value) -> bool {
+    value["mimeType"].is_string() || value.get("blob").is_some() && value.get("uri").is_some()
+}
+
+fn has_media(value: &Value) -> bool {
+    let mut inner = json::members(value).map(|(_, member)| member).chain(json::items(value));
+    is_media(value) || inner.any(has_media)
+}
+
+/// Drops the bytes of images and audio, which are no text.
+pub fn shed_media(value: &mut Value) {
+    for key in ["data", "blob"] {
+        if is_media(value)
+            && let Some(Value::String(bytes)) = value.get_mut(key)
+        {
+            bytes.clear();
         }
-    };
-    if is_media(value) || value.get("blob").is_some() && value.get("uri").is_some() {
-        shed(value);
     }
     match value {
         Value::Array(items) => items.iter_mut().for_each(shed_media),
@@ -274,8 +284,9 @@ mod tests {
         fn any_result_is_read_and_its_shape_holds_no_value(data in crate::util::testing::any_json()) {
             let result = json!({"content": data, "structuredContent": {"rows": [{"secret": "zq9", "data": data}]}});
             let answer = Answer::read(&mut Ok(result), ("get", &data), 1 << 20, &Secrets::default());
-            prop_assert!(answer.shape().contains(&"rows[].secret".to_owned()));
-            prop_assert!(!answer.shape().concat().contains("zq9") && answer.has_content());
+            let fields = Vec::from_iter(fields::paths(answer.data.as_ref().unwrap()));
+            prop_assert!(fields.contains(&"rows[].data".to_owned()));
+            prop_assert!(!fields.concat().contains("zq9") && answer.has_content());
         }
     }
 }

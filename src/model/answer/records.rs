@@ -1,7 +1,7 @@
-//! The list that a result gives, in JSON or in text, and the shape of its data.
+//! The list that a result gives, in JSON or in text.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use serde_json::Value;
 
@@ -83,47 +83,6 @@ pub fn of_text(text: &str) -> Option<Records<'_>> {
     Some(Records { shortest: items.len(), items: items.into_iter().map(Value::from).collect() })
 }
 
-/// Paths such as `books[].title`. A field of a list's records counts if all of them have it.
-pub fn shape(data: &Value) -> Vec<String> {
-    paths(data, "", 0).into_iter().take(100).collect()
-}
-
-fn paths(value: &Value, path: &str, depth: usize) -> BTreeSet<String> {
-    let mut found = BTreeSet::new();
-    match value {
-        _ if depth > 4 => {}
-        Value::Array(items) => {
-            let each =
-                items.iter().take(50).map(|item| paths(item, &format!("{path}[]"), depth + 1));
-            found = each.reduce(|common, own| &common & &own).unwrap_or_default();
-        }
-        // The keys of a map are values, not fields.
-        Value::Object(members) if !is_map(members) => {
-            for (key, member) in members {
-                let own = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
-                found.extend(paths(member, &own, depth + 1));
-                found.insert(own);
-            }
-        }
-        _ => {}
-    }
-    found
-}
-
-fn is_map(members: &serde_json::Map<String, Value>) -> bool {
-    let keys_of =
-        |value: &Value| json::members(value).map(|(key, _)| key.clone()).collect::<Vec<_>>();
-    let first = members.values().next().map(keys_of).unwrap_or_default();
-    let are_alike = members.len() > 2
-        && !first.is_empty()
-        && members.values().all(|value| keys_of(value) == first);
-    are_alike
-        || members.len() > 60
-        || members
-            .keys()
-            .any(|key| !regex!(r"^[$@_]{0,2}[A-Za-z][A-Za-z_-]{0,40}[0-9]{0,3}$").is_match(key))
-}
-
 #[cfg(test)]
 mod tests {
     use super::super::tests::answer;
@@ -144,11 +103,5 @@ mod tests {
                 "{text}"
             );
         }
-    }
-
-    #[test]
-    fn the_keys_of_a_map_are_not_its_shape() {
-        let text = r#"{"books": [{"id": 1, "note": ""}, {"id": 2}], "byDay": {"2026-01-02": 4}}"#;
-        assert_eq!(answer("list", text).shape(), ["books", "books[].id", "byDay"]);
     }
 }

@@ -47,8 +47,8 @@ pub struct Call {
     pub exit_after: Option<Failure>,
 }
 
-/// A value that one call gave and another was sent.
-#[derive(Clone, Debug)]
+/// A value that was not made from the schema alone, such as an id that another call gave.
+#[derive(Clone, Debug, Default)]
 pub struct Link {
     pub parameter: String,
     pub value: Value,
@@ -57,6 +57,20 @@ pub struct Link {
     pub is_sure: bool,
     /// It names a file, whose content is not the server's doing.
     pub is_file: bool,
+    /// It is the user's data, and so stays out of reports.
+    pub is_data: bool,
+}
+
+impl Link {
+    /// A value from the server's listing, or from a model.
+    pub fn public(parameter: &str, value: Value) -> Self {
+        Self { parameter: parameter.into(), value, ..Self::default() }
+    }
+
+    /// A value from a result or an error.
+    pub fn data(parameter: &str, value: Value) -> Self {
+        Self { is_data: true, ..Self::public(parameter, value) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -193,11 +207,14 @@ pub struct Fetch {
     pub list: List,
     /// The entry's label, such as "prompt summarize".
     pub label: String,
+    /// The entry's name, address or template, as it is listed.
+    pub id: String,
     /// The prompt's name, or the address that was read.
     pub name: String,
     pub arguments: Value,
     /// Some of its values were made up, so the server may be right to refuse it.
     pub is_guess: bool,
+    pub links: Vec<Link>,
     pub outcome: Result<Value, Failure>,
     pub answer: Answer,
 }

@@ -8,6 +8,9 @@ use serde_json::Value;
 use crate::model::catalog::{List, Tool};
 use crate::model::shape::Flaw;
 
+const MISSING_CAPABILITY: i64 = -32021;
+const URL_ELICITATION: i64 = -32042;
+
 #[derive(Debug, Default)]
 pub struct Live {
     pub connect_failure: Option<Failure>,
@@ -191,9 +194,20 @@ impl Failure {
         }
     }
 
-    /// Whether it is about credentials or a rate limit, and so says nothing of the request.
+    /// Whether it is about credentials, a rate limit or what the client can do, and so says nothing
+    /// of the request.
     pub fn is_about_access(&self) -> bool {
-        matches!(self.http_status(), Some(401 | 403 | 429))
+        matches!(self.http_status(), Some(401 | 403 | 429)) || self.needs_more_of_the_client()
+    }
+
+    /// Whether the server rightly asks for a capability, or for the user's visit to a URL.
+    pub fn needs_more_of_the_client(&self) -> bool {
+        let Self::Rpc(error) = self else { return false };
+        match self.code() {
+            Some(MISSING_CAPABILITY) => error["data"]["requiredCapabilities"].is_object(),
+            Some(URL_ELICITATION) => error["data"]["elicitations"].is_array(),
+            _ => false,
+        }
     }
 
     pub fn code(&self) -> Option<i64> {
@@ -206,6 +220,7 @@ pub struct HttpAnswer {
     pub status: u16,
     pub content_type: String,
     pub location: Option<String>,
+    pub retry_after: Option<Duration>,
     /// Its challenge says where to sign in.
     pub offers_oauth: bool,
     pub body: String,

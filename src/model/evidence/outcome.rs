@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Call, Probes, Purpose};
-use crate::model::answer::{Verdict, signs};
+use crate::model::answer::{Verdict, fields, signs};
 
 /// By the name of a tool, or the label of a prompt or resource.
 pub type Outcomes = BTreeMap<String, Outcome>;
@@ -96,17 +96,41 @@ impl Probes {
             state: best.state(),
             linked: has_worked
                 && working.all(|(_, call)| call.links.iter().any(|link| link.from.is_some())),
-            fields: if has_worked && !best.reads_file() { best.answer.shape() } else { Vec::new() },
+            fields: if has_worked { self.fields(tool) } else { Vec::new() },
         }
+    }
+
+    /// The fields that every result of `tool` had. Where it was sent real values, only those results
+    /// count, because a made-up id may get an empty shell of a record.
+    fn fields(&self, tool: &str) -> Vec<String> {
+        let is_linked = |call: &Call| call.links.iter().any(|link| link.from.is_some());
+        let repeats_an_attempt = |call: &Call| match &call.purpose {
+            Purpose::Overlapping => true,
+            Purpose::Varied(name) => {
+                call.links.iter().any(|link| link.parameter == *name && link.is_sure)
+            }
+            purpose => purpose.is_valid() && !purpose.is_experiment() && !purpose.is_given(),
+        };
+        let own = self.calls.iter().filter(|call| {
+            call.tool == tool && call.state() == State::Worked && !call.reads_file()
+        });
+        let mut calls: Vec<_> = own.clone().filter(|call| repeats_an_attempt(call)).collect();
+        if calls.is_empty() {
+            calls.extend(own.filter(|call| call.purpose.is_given() && call.purpose.is_valid()));
+        } else if calls.iter().any(|call| is_linked(call)) {
+            calls.retain(|call| is_linked(call));
+        }
+        let each = calls.iter().filter_map(|call| Some(fields::paths(call.answer.data.as_ref()?)));
+        Vec::from_iter(each.reduce(|common, own| &common & &own).unwrap_or_default())
     }
 
     pub fn outcomes<'a>(&self, tools: impl Iterator<Item = &'a str>) -> Outcomes {
         let entries = self.fetches.iter().map(|fetch| {
             let state = match fetch.answer.verdict {
+                Verdict::Unfinished => State::Undecided,
                 _ if fetch.outcome.is_ok() => State::Worked,
                 Verdict::Crashed => State::Crashed,
                 Verdict::Hung => State::Hung,
-                Verdict::Unfinished => State::Undecided,
                 _ if signs::is_exception(&fetch.answer.text, &fetch.arguments) => State::Threw,
                 _ if signs::is_unavailable(&fetch.answer.text) => State::Unavailable,
                 _ if fetch.is_guess && fetch.blames_its_values() => State::NotFound,

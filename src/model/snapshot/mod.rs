@@ -22,7 +22,7 @@ use super::report::ReportedFinding;
 pub const SCHEMA_VERSION: u64 = 1;
 
 /// Goes up with each release in which a rule that a snapshot records comes to see more.
-pub const EDITION: u32 = 4;
+pub const EDITION: u32 = 5;
 
 /// The listing is written here, and read as that of any saved file is.
 #[derive(Default, Serialize, Deserialize)]

@@ -100,3 +100,13 @@ pub fn is_stand_in(value: &str) -> bool {
             .iter()
             .all(|word| [MARKS, OTHERS, CREDENTIALS].iter().any(|list| among(word, list)))
 }
+
+/// Whether a value that a user gives for a credential plainly is none.
+pub fn is_dummy(value: &str) -> bool {
+    let says_so = words(value).iter().any(|word| among(word, "dummy fake placeholder"));
+    value.len() <= 1
+        || is_blank(value)
+        || is_stand_in(value)
+        || says_so && !looks_random(value)
+        || value.chars().all(|c| "xX0".contains(c))
+}

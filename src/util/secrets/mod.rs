@@ -14,6 +14,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
+pub use self::looks::{is_dummy, looks_random};
 pub use self::names::{holds_a_secret, is_secret_name};
 use self::parts::Part;
 use self::shapes::Sighting;

@@ -163,6 +163,14 @@ pub fn shell_words(words: &[String]) -> String {
     quoted.collect::<Vec<_>>().join(" ")
 }
 
+/// Whether `line` is one command of quoted words, which every output can show as it is.
+pub fn is_pasteable(line: &str) -> bool {
+    line.len() <= 1_000
+        && !line.contains('`')
+        && printable(line) == line
+        && shlex::split(line).is_some_and(|words| shell_words(&words) == line)
+}
+
 /// 12345 as "12,345".
 pub fn thousands(number: usize) -> String {
     let digits = number.to_string();

@@ -17,7 +17,13 @@ pub fn arguments(help: &str) -> Vec<String> {
         let listed = regex!(r"(?m)^[ \t│|*-]+([a-z]+)(?:  |\t| \[|$)|[{<\[|,]'?([a-z]+)\b")
             .captures_iter(&help);
         let mut names = listed.filter_map(|groups| first_group(&groups));
-        if names.any(|listed| listed.as_str() == name)
+        // `start` and `run` may be for some other job of the program's.
+        let is_for_the_server = |at: usize| {
+            let line = help[at..].lines().next().unwrap_or_default();
+            !["start", "run"].contains(&name)
+                || regex!(r"(?i)\b(mcp|server|stdio)\b").is_match(line)
+        };
+        if names.any(|listed| listed.as_str() == name && is_for_the_server(listed.start()))
             || name == "stdio" && has_stdio && found.is_empty()
         {
             found.push(name.to_owned());
@@ -69,6 +75,7 @@ mod tests {
             ("│ stdio             Start the server │", &["stdio"]),
             ("usage: shop [-h] {serve,index} ...", &["serve"]),
             ("  --transport <type>  http or stdio", &["--transport stdio"]),
+            ("Commands:\n  run    Run the migrations\n  start  Start the MCP server", &["start"]),
             ("Start the server, then run a query", &[]),
         ] {
             assert_eq!(arguments(help), expected, "{help}");

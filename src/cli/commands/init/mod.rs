@@ -1,14 +1,16 @@
 //! `mcpcheck init`: finds this repository's servers, proves that each can be built and audited,
-//! and only then writes a config for each and one workflow. It overwrites nothing.
+//! and only then writes a config for each and one workflow. It changes no file that is there.
 
 mod hints;
 mod node;
+mod programs;
 mod project;
 mod proof;
 mod python;
 mod setup;
 mod variables;
 mod workflow;
+mod workspace;
 
 use std::path::Path;
 use std::time::Duration;
@@ -18,6 +20,7 @@ use anyhow::{Context, Result, bail};
 use self::project::Project;
 use self::setup::Setup;
 use self::workflow::Job;
+use self::workspace::Workspace;
 use crate::cli::{Exit, console};
 use crate::gather::source::tree::Tree;
 use crate::gather::target;
@@ -60,6 +63,7 @@ pub fn run(args: &Args) -> Result<Exit> {
 }
 
 async fn set_up(args: &Args) -> Result<Exit> {
+    setup::refuse_credentials(args)?;
     let here = Tree::at(Path::new(".")).context("the working directory")?;
     let prefix = here.name_of(&here.folder).unwrap_or_default();
     let workflow_path = Path::new(&"../".repeat(Path::new(&prefix).iter().count())).join(WORKFLOW);
@@ -75,22 +79,33 @@ async fn set_up(args: &Args) -> Result<Exit> {
         bail!("found no server here. Name it: mcpcheck init \"node dist/index.js\"");
     }
 
+    let guesses = projects.iter().map(|project| setup::first_guess(project, args));
+    let guesses = guesses.collect::<Result<Vec<_>>>()?;
+    let is_url = args
+        .target
+        .as_ref()
+        .is_some_and(|target| target.starts_with("http") && target.contains("://"));
+    let runs_code =
+        !is_url || args.start.is_some() || guesses.iter().any(|guess| guess.build.is_some());
+    let mut workspace = Workspace::new(&here, runs_code && !args.no_verify)?;
     let mut proven = Vec::new();
-    for (index, project) in projects.iter().enumerate() {
+    for (index, (project, guess)) in projects.iter().zip(guesses).enumerate() {
         if projects.len() > 1 {
             console::note(&format!("mcpcheck: server {} of {}", index + 1, projects.len()));
         }
-        match proof::settle(project, args).await {
+        match proof::settle(project, guess, &mut workspace, args).await {
             Ok(setup) => {
                 write_config(project, &setup)?;
                 proven.push((project, setup));
             }
-            Err(error) => console::error(&format!("{}: {error:#}", project.label())),
+            Err(error) => {
+                console::error(&workspace.restore(&format!("{}: {error:#}", project.label())))
+            }
         }
     }
     if proven.is_empty() {
         console::note(
-            "Nothing was written. Fix that, or say how the server runs: mcpcheck init COMMAND --build CMD --env KEY",
+            "Nothing was written. The server was tried in a copy, without the files that git ignores, as CI will try it.\nFix that, or say how the server runs: mcpcheck init COMMAND --build CMD --env KEY",
         );
         return Ok(Exit::Failed);
     }

@@ -1,8 +1,12 @@
 //! How a package.json's server is installed, built and started.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde_json::Value;
 
-use super::project::{Place, Recipe, action, likelihood};
+use super::programs::{Program, server_among};
+use super::project::{Place, Recipe, action};
+use crate::gather::source::tree::Tree;
 use crate::gather::target;
 use crate::util::json;
 use crate::util::text::regex;
@@ -46,7 +50,10 @@ impl Manager {
         if up.is_empty() {
             program
         } else {
-            format!("{program} {flag}={}", up.trim_end_matches('/'))
+            format!(
+                "{program} {}",
+                target::quote(&[format!("{flag}={}", up.trim_end_matches('/'))])
+            )
         }
     }
 }
@@ -83,13 +90,17 @@ pub fn recipe(place: &Place) -> Option<Recipe> {
         (Manager::Pnpm | Manager::Bun, Some(_)) => "install --frozen-lockfile",
         _ => "install",
     };
-    let mut build = vec![format!("{} {install}", manager.at(&up))];
-    let builds = |package: &Value| package["scripts"].get("build").is_some();
-    if !up.is_empty() && builds(&root) && needs_sibling(&package) {
-        build.push(format!("{} run build", manager.at(&up)));
-    } else if builds(&package) {
-        build.push(format!("{} run build", manager.at("")));
-    }
+    let install = format!("{} {install}", manager.at(&up));
+    let members = if up.is_empty() { Members::new() } else { members(place, &up) };
+    let mut folders = Vec::new();
+    add_builds(&package, String::new(), &members, &mut BTreeSet::new(), &mut folders);
+    let builds = folders.iter().map(|folder| format!("{} run build", manager.at(folder)));
+    let build: Vec<_> = [install.clone()].into_iter().chain(builds).collect();
+    let is_imported = members
+        .values()
+        .any(|(_, member)| dependencies(member).any(|name| package["name"] == name));
+    let is_library =
+        is_imported && package["bin"].is_null() && package["scripts"]["start"].is_null();
 
     let version =
         [".nvmrc", ".node-version"].iter().find_map(|name| place.text(&format!("{up}{name}")));
@@ -108,33 +119,63 @@ pub fn recipe(place: &Place) -> Option<Recipe> {
         Manager::Npm | Manager::Yarn => {}
     }
     Some(Recipe {
-        commands: commands(place, &package, manager),
+        commands: Vec::from_iter(command(place, &package, manager).filter(|_| !is_library)),
+        is_library,
+        shared_install: place.folder.join(&up).canonicalize().ok().map(|root| (install, root)),
         build: Some(build.join(" && ")),
         steps,
         extensions: "js mjs cjs ts mts",
     })
 }
 
-/// Whether it depends on another package of its workspace, which must then be built too.
-fn needs_sibling(package: &Value) -> bool {
-    let scope = package["name"].as_str().and_then(|name| name.split_inclusive('/').next());
-    let mut all =
-        json::members(&package["dependencies"]).chain(json::members(&package["devDependencies"]));
-    all.any(|(name, version)| {
-        let is_near =
-            scope.is_some_and(|scope| scope != "@modelcontextprotocol/" && name.starts_with(scope));
-        is_near
-            || version
-                .as_str()
-                .is_some_and(|version| regex!(r"^(workspace:|file:|\*$)").is_match(version))
-    })
+/// The packages of a workspace by name, each with the way to it and its manifest.
+type Members = BTreeMap<String, (String, Value)>;
+
+fn members(place: &Place, up: &str) -> Members {
+    let Ok(root) = place.folder.join(up).canonicalize() else { return Members::new() };
+    let tree = Tree { folder: root.clone(), root: root.clone() };
+    let member = |path: std::path::PathBuf| {
+        let folder = path.parent().filter(|_| path.ends_with("package.json"))?;
+        let shared = place.folder.ancestors().position(|own| folder.starts_with(own))?;
+        let rest = folder.strip_prefix(place.folder.ancestors().nth(shared)?).ok()?;
+        let way = format!("{}{}/", "../".repeat(shared), rest.to_str()?.replace('\\', "/"));
+        let package = manifest(place, way.trim_start_matches('/')).filter(|_| folder != root)?;
+        Some((package["name"].as_str()?.to_owned(), (way, package)))
+    };
+    tree.paths().filter_map(member).collect()
 }
 
-fn commands(place: &Place, package: &Value, manager: Manager) -> Vec<String> {
+fn dependencies(package: &Value) -> impl Iterator<Item = &str> {
+    let all = ["dependencies", "devDependencies"]
+        .into_iter()
+        .flat_map(|key| json::members(&package[key]));
+    all.map(|(name, _)| name.as_str())
+}
+
+/// Adds the folders to build for `package`, which is at `way`: those that it needs, and then its own.
+fn add_builds<'a>(
+    package: &'a Value,
+    way: String,
+    members: &'a Members,
+    seen: &mut BTreeSet<&'a str>,
+    folders: &mut Vec<String>,
+) {
+    seen.extend(package["name"].as_str());
+    for name in dependencies(package) {
+        if let Some((way, member)) = members.get(name).filter(|_| !seen.contains(name)) {
+            add_builds(member, way.clone(), members, seen, folders);
+        }
+    }
+    if package["scripts"].get("build").is_some() {
+        folders.push(way);
+    }
+}
+
+fn command(place: &Place, package: &Value, manager: Manager) -> Option<String> {
     if package["bin"].is_null()
         && !regex!(r"(?i)mcp|modelcontextprotocol").is_match(&package.to_string())
     {
-        return Vec::new();
+        return None;
     }
     let run = |script: &str| {
         let is_typed = regex!(r"\.[cm]?ts$").is_match(script);
@@ -146,24 +187,31 @@ fn commands(place: &Place, package: &Value, manager: Manager) -> Vec<String> {
         let words = runtime.iter().copied().chain([script.trim_start_matches("./")]);
         target::quote(&words.map(String::from).collect::<Vec<_>>())
     };
-    let mut named: Vec<_> = json::members(&package["bin"]).collect();
-    named.sort_by_key(|(name, _)| likelihood(name));
-    let bins =
-        named.iter().map(|(_, path)| *path).chain([&package["bin"]]).filter_map(Value::as_str);
-    let start = package["scripts"]["start"]
+    let name = package["name"].as_str().unwrap_or_default();
+    let program = |name: &str, entry: &str| Program {
+        name: name.into(),
+        entry: entry.into(),
+        command: run(entry),
+    };
+    let named = json::members(&package["bin"])
+        .filter_map(|(name, path)| Some(program(name, path.as_str()?)));
+    let only = package["bin"]
         .as_str()
-        .filter(|start| regex!(r"^(node|bun|tsx|ts-node) [\w./= -]+$").is_match(start))
-        .map(
-            |start| if start.starts_with("ts") { format!("npx {start}") } else { start.to_owned() },
-        );
+        .map(|path| program(name.rsplit('/').next().unwrap_or_default(), path));
+    let start = package["scripts"]["start"].as_str().and_then(|start| {
+        let groups =
+            regex!(r"^(node|bun|tsx|ts-node) (?:-\S+ )*([\w./-]+)[\w./= -]*$").captures(start)?;
+        let command =
+            if start.starts_with("ts") { format!("npx {start}") } else { start.to_owned() };
+        Some(Program { name: String::new(), entry: groups[2].into(), command })
+    });
+    let mut programs: Vec<_> = named.chain(only).chain(start).collect();
     // `npm init` names a main file whether or not there is one.
     let main = package["main"]
         .as_str()
         .filter(|main| place.has(main) || package["scripts"].get("build").is_some());
-    let mut commands: Vec<_> = bins.map(run).chain(start).collect();
-    if commands.is_empty() {
-        commands.extend(main.map(run));
+    if programs.is_empty() {
+        programs.extend(main.map(|main| program("", main)));
     }
-    commands.dedup();
-    commands
+    server_among(programs, name, place.code)
 }

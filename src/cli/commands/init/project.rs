@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::programs::{Program, makes_server, server_among, starts_server};
 use super::{node, python};
 use crate::gather::source::tree::{File, Tier, Tree};
 use crate::gather::target;
 use crate::util::files;
-use crate::util::text::{among, regex};
+use crate::util::text::among;
 
 const MANIFESTS: &str = "package.json pyproject.toml requirements.txt Cargo.toml go.mod";
 const ASIDE: &str =
@@ -16,9 +17,13 @@ const ASIDE: &str =
 /// One toolchain's reading of a folder.
 #[derive(Default)]
 pub struct Recipe {
-    /// The commands that may start the server, the likeliest first.
+    /// The commands that may start the server, the likeliest first. None runs another program.
     pub commands: Vec<String>,
     pub build: Option<String>,
+    /// The start of the build, if it installs a whole workspace, and that workspace's root.
+    pub shared_install: Option<(String, PathBuf)>,
+    /// It is a workspace's package that others import, and declares no program.
+    pub is_library: bool,
     /// The workflow's steps that install the toolchain.
     pub steps: Vec<String>,
     /// Those of the files that the toolchain runs or compiles.
@@ -48,6 +53,7 @@ impl Project {
 pub struct Place<'a> {
     pub folder: PathBuf,
     pub root: &'a Path,
+    pub code: &'a [File],
 }
 
 impl Place<'_> {
@@ -74,26 +80,13 @@ pub fn action(name: &str, inputs: &[(&str, &str)]) -> String {
     format!("- uses: {name}{with}{}", inputs.concat())
 }
 
-fn makes_server(file: &File) -> bool {
-    const SCRIPT: &str = r"\b(FastMCP|MCPServer|McpServer|StdioServerTransport|serveStdio|stdio_server)\b|mcp\.server\b|sdk/server/";
-    const COMPILED: &str = r"\b(ServerHandler|NewMCPServer|mcp\.NewServer)\b";
-    regex!(r"{SCRIPT}|{COMPILED}", SCRIPT, COMPILED).is_match(&file.text)
-}
-
-fn starts_server(file: &File) -> bool {
-    const TRANSPORT: &str =
-        r"StdioServerTransport|serveStdio|stdio_server|StreamableHTTPServerTransport";
-    regex!(r"{TRANSPORT}|(FastMCP|MCPServer)\((?s:.*)\.(run|start)\(", TRANSPORT)
-        .is_match(&file.text)
-}
-
 /// The project in `folder`, whether or not it looks like a server.
 pub fn at(here: &Tree, folder: &Path) -> Project {
     let path: PathBuf = here.folder.join(folder).components().collect();
     let mut code = Tree { folder: path.clone(), root: path.clone() }.read();
     code.retain(|file| file.tier == Tier::Source);
     code.sort_by_key(|file| file.name.matches('/').count());
-    let place = Place { folder: path, root: &here.root };
+    let place = Place { folder: path, root: &here.root, code: &code };
     let server = code.iter().find(|file| makes_server(file));
     let extension = |file: &File| file.name.rsplit('.').next().unwrap_or_default().to_owned();
     let fit = |recipe: &Recipe| {
@@ -107,6 +100,8 @@ pub fn at(here: &Tree, folder: &Path) -> Project {
     let script = code
         .iter()
         .find(|file| starts_server(file) && among(&extension(file), "js mjs cjs ts mts py"));
+    // A library may name the transports that its users connect.
+    let script = script.filter(|_| !recipe.is_library);
     recipe.commands.extend(script.map(|file| target::quote(std::slice::from_ref(&file.name))));
     Project { folder: folder.to_owned(), recipe, is_server: server.is_some(), code }
 }
@@ -134,29 +129,37 @@ pub fn find(here: &Tree) -> Vec<Project> {
 }
 
 fn compiled(place: &Place) -> Option<Recipe> {
+    let program =
+        |name: &str, entry: String, command: String| Program { name: name.into(), entry, command };
+    let package = place.folder.file_name().unwrap_or_default().to_string_lossy();
+    let choose =
+        |programs: Vec<Program>| Vec::from_iter(server_among(programs, &package, place.code));
     if place.has("Cargo.toml") {
-        let programs = entries(place, "src/bin");
-        let named = programs.iter().map(|name| name.trim_end_matches(".rs"));
-        let main = place.has("src/main.rs").then(|| "cargo run --quiet".to_owned());
-        let commands =
-            main.into_iter().chain(named.map(|name| format!("cargo run --quiet --bin {name}")));
-        let build = Some("cargo build".into());
+        let main = place
+            .has("src/main.rs")
+            .then(|| program(&package, "main".into(), "cargo run --quiet".into()));
+        let others = entries(place, "src/bin").into_iter().map(|file| {
+            let name = file.trim_end_matches(".rs");
+            program(name, format!("bin/{file}"), format!("cargo run --quiet --bin {name}"))
+        });
+        let commands = choose(main.into_iter().chain(others).collect());
         return Some(Recipe {
-            commands: commands.collect(),
-            build,
-            steps: Vec::new(),
+            commands,
+            build: Some("cargo build".into()),
             extensions: "rs",
+            ..Recipe::default()
         });
     }
-    let main = place.has("main.go").then(|| ".".to_owned());
-    let packages = main
+    let main = place.has("main.go").then(|| program(&package, ".".into(), "go run .".into()));
+    let others = entries(place, "cmd")
         .into_iter()
-        .chain(entries(place, "cmd").into_iter().map(|name| format!("./cmd/{name}")));
+        .map(|name| program(&name, format!("cmd/{name}"), format!("go run ./cmd/{name}")));
     place.has("go.mod").then(|| Recipe {
-        commands: packages.map(|package| format!("go run {package}")).collect(),
+        commands: choose(main.into_iter().chain(others).collect()),
         build: Some("go build ./...".into()),
         steps: vec![action("actions/setup-go@v6", &[("go-version", "stable"), ("cache", "false")])],
         extensions: "go",
+        ..Recipe::default()
     })
 }
 
@@ -164,11 +167,6 @@ fn entries(place: &Place, folder: &str) -> Vec<String> {
     let entries = place.folder.join(folder).read_dir().into_iter().flatten().flatten();
     let mut names: Vec<_> =
         entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.sort_by_key(|name| (likelihood(name), name.clone()));
+    names.sort();
     names
-}
-
-/// Sorts the names of programs, with the likeliest server first.
-pub fn likelihood(name: &str) -> (bool, bool, usize) {
-    (!name.contains("mcp"), !name.contains("server"), name.len())
 }

@@ -1,25 +1,26 @@
 //! Builds a project and tries ways to start its server, until one can be audited.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 
 use super::project::Project;
-use super::setup::{Setup, first_guess};
+use super::setup::Setup;
+use super::workspace::Workspace;
 use super::{Args, hints, variables};
-use crate::cli::base::{describe, run_build};
+use crate::cli::base::describe;
 use crate::cli::commands::audit::examine_stage;
 use crate::cli::console;
 use crate::gather::job::Job;
-use crate::gather::stage::{Build, Stage};
+use crate::gather::stage::Stage;
 use crate::gather::target::Target;
 use crate::gather::transport::stdio::Launch;
 use crate::model::catalog::List;
 use crate::model::evidence::{Evidence, Failure};
 use crate::pipeline;
-use crate::util::secrets::{Secrets, is_secret_name};
-use crate::util::text::{code, plural, some_of};
+use crate::util::secrets::is_secret_name;
+use crate::util::text::{code, plural, regex, some_of};
 
 const MOST_COMMANDS: usize = 3;
 /// A server may ask for its variables one at a time.
@@ -43,8 +44,12 @@ enum MissKind {
 }
 
 /// The setup to write for `project`, or what is missing.
-pub async fn settle(project: &Project, args: &Args) -> Result<Setup> {
-    let first = first_guess(project, args)?;
+pub async fn settle(
+    project: &Project,
+    first: Setup,
+    workspace: &mut Workspace,
+    args: &Args,
+) -> Result<Setup> {
     let commands = match &args.target {
         Some(target) => std::slice::from_ref(target),
         None => &project.recipe.commands[..],
@@ -52,17 +57,16 @@ pub async fn settle(project: &Project, args: &Args) -> Result<Setup> {
     if args.no_verify {
         return Ok(Setup { target: commands.first().cloned().unwrap_or_default(), ..first });
     }
-    if let Some(script) = first.build.clone() {
-        let what = format!("{} with {}", project.label(), code(&script));
-        let build = Build { script, folder: project.folder.clone(), env: Vec::new() };
-        run_build(&what, &build)
-            .await
-            .map_err(|failure| describe(&failure, &Secrets::from_environment()))?;
+    if let Some(script) = &first.build {
+        workspace.build(project, script).await?;
     }
-    let trial = Trial { project, args };
+    let trial = Trial { project, workspace, args };
     if first.existing.is_some() {
         trial.attempt(&first).await.map_err(|miss| miss.error)?;
         return trial.conclude(first).await;
+    }
+    if commands.is_empty() {
+        bail!("none of its programs is known to be the server, so none was run");
     }
     let mut errors = Vec::new();
     for command in commands.iter().take(MOST_COMMANDS) {
@@ -76,10 +80,18 @@ pub async fn settle(project: &Project, args: &Args) -> Result<Setup> {
 
 struct Trial<'a> {
     project: &'a Project,
+    workspace: &'a Workspace,
     args: &'a Args,
 }
 
 impl Trial<'_> {
+    fn stage(&self, setup: &Setup) -> Result<Stage> {
+        let mut stage =
+            setup.stage(self.workspace, &self.workspace.folder_of(self.project), self.args)?;
+        stage.subject.typed = self.workspace.restore(&stage.subject.typed);
+        Ok(stage)
+    }
+
     /// Tries a command as it is, then with the arguments that its help names, then over HTTP.
     async fn explore(&self, mut setup: Setup) -> Result<Setup, Miss> {
         let Err(miss) = self.with_variables(&mut setup).await else { return Ok(setup) };
@@ -109,18 +121,24 @@ impl Trial<'_> {
         Err(first_miss.unwrap_or(miss))
     }
 
-    /// Tries again for as long as the server names variables that it lacks.
+    /// Tries again with the variables that the error names, then with those that the project
+    /// documents, and then with those that its code reads.
     async fn with_variables(&self, setup: &mut Setup) -> Result<(), Miss> {
-        let mut retries = 0;
+        let (mut retries, given) = (0, setup.env.clone());
         loop {
-            let Err(mut miss) = self.attempt(setup).await else { return Ok(()) };
-            let wanted = match miss.kind {
-                MissKind::Empty => variables::documented(self.project),
-                MissKind::Other => variables::missed(&miss.output, self.project),
-                MissKind::Silent => BTreeSet::new(),
+            let Err(mut miss) = self.attempt(setup).await else {
+                self.drop_needless(setup, &given).await;
+                return Ok(());
             };
+            // A usage text is answered with other arguments, and a missing module with none.
+            let may_guess = miss.kind == MissKind::Empty || !is_plainly_no_variable(&miss.output);
+            let is_new = miss.kind != MissKind::Silent
+                && (setup.stand_in_for(variables::named_in(&miss.output, self.project))
+                    || may_guess
+                        && (setup.stand_in_for(variables::documented(self.project))
+                            || setup.stand_in_for(variables::read_by_code(self.project))));
             retries += 1;
-            if retries > MOST_RETRIES || !setup.stand_in_for(wanted) {
+            if retries > MOST_RETRIES || !is_new {
                 if !setup.env.is_empty() {
                     let names = some_of(setup.env.keys(), 8);
                     miss.error = anyhow!(
@@ -133,9 +151,35 @@ impl Trial<'_> {
         }
     }
 
+    /// Takes back each stand-in that the server does as well without. One for an optional address
+    /// would lead a real credential nowhere.
+    async fn drop_needless(&self, setup: &mut Setup, given: &BTreeMap<String, String>) {
+        let guessed: Vec<_> =
+            setup.env.keys().filter(|name| !given.contains_key(*name)).cloned().collect();
+        if guessed.len() < 2 {
+            return;
+        }
+        let Some(tools) = self.tool_count(setup).await else { return };
+        for name in guessed.iter().take(MOST_RETRIES) {
+            let mut other = setup.clone();
+            other.env.remove(name);
+            if self.tool_count(&other).await >= Some(tools) {
+                *setup = other;
+            }
+        }
+    }
+
+    /// `None` unless the server starts and lists something.
+    async fn tool_count(&self, setup: &Setup) -> Option<usize> {
+        let mut stage = self.stage(setup).ok()?;
+        stage.subject.options.probes = false;
+        let evidence = examine_stage(&stage, None).await.ok()?;
+        miss_in(&evidence).is_none().then_some(evidence.catalog.tools.len())
+    }
+
     async fn attempt(&self, setup: &Setup) -> Result<(), Miss> {
         let other = |error| Miss { error, output: String::new(), kind: MissKind::Other };
-        let mut stage = setup.stage(self.project, self.args).map_err(other)?;
+        let mut stage = self.stage(setup).map_err(other)?;
         stage.subject.options.probes = false;
         let secrets = stage.subject.options.secrets(&stage.subject.target);
         let given = Some(some_of(setup.env.keys(), 4)).filter(|_| !setup.env.is_empty());
@@ -149,7 +193,7 @@ impl Trial<'_> {
 
     /// What the command prints for `--help`.
     async fn help(&self, setup: &Setup) -> String {
-        let Ok(Stage { subject, .. }) = setup.stage(self.project, self.args) else {
+        let Ok(Stage { subject, .. }) = self.stage(setup) else {
             return String::new();
         };
         let Target::Command(mut command) = subject.target else { return String::new() };
@@ -157,8 +201,8 @@ impl Trial<'_> {
         let launch = Launch {
             command,
             env: subject.options.env,
-            cwd: self.project.folder.clone(),
-            ..Launch::default()
+            cwd: self.workspace.folder_of(self.project),
+            inherits: subject.options.inherits,
         };
         let Ok(mut job) = Job::spawn(&launch) else { return String::new() };
         job.exit_within(self.args.startup_timeout.min(Duration::from_secs(10))).await;
@@ -169,7 +213,7 @@ impl Trial<'_> {
 
     /// Audits the server in full, as the workflow will, and says what came of it.
     async fn conclude(&self, setup: Setup) -> Result<Setup> {
-        let evidence = examine_stage(&setup.stage(self.project, self.args)?, None).await?;
+        let evidence = examine_stage(&self.stage(&setup)?, None).await?;
         if let Some(miss) = miss_in(&evidence) {
             return Err(miss.error);
         }
@@ -219,6 +263,11 @@ impl Trial<'_> {
         }
         Ok(setup)
     }
+}
+
+fn is_plainly_no_variable(output: &str) -> bool {
+    regex!(r"(?im)^\W*(usage|commands):|No module named|Cannot find (module|package)|SyntaxError")
+        .is_match(output)
 }
 
 fn miss_in(evidence: &Evidence) -> Option<Miss> {

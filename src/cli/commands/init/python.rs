@@ -3,7 +3,8 @@
 
 use toml::{Table, Value};
 
-use super::project::{Place, Recipe, action, likelihood};
+use super::programs::{Program, server_among};
+use super::project::{Place, Recipe, action};
 use crate::util::text::regex;
 
 /// `--python` also serves an environment that was made without pip.
@@ -45,16 +46,34 @@ pub fn recipe(place: &Place) -> Option<Recipe> {
         () => return None,
     };
     let declared = [&["project", "scripts"][..], &["tool", "poetry", "scripts"]];
-    let mut scripts: Vec<_> =
-        declared.iter().filter_map(|path| table(&manifest, path)).flat_map(Table::keys).collect();
-    scripts.sort_by_key(|name| likelihood(name));
-    let modules = modules(place).into_iter().map(|name| format!("python -m {name}"));
-    let own = scripts.into_iter().cloned().chain(modules);
+    let scripts = declared.iter().filter_map(|path| table(&manifest, path)).flatten();
+    let scripts = scripts.map(|(name, target)| Program {
+        name: name.clone(),
+        entry: target
+            .as_str()
+            .unwrap_or_default()
+            .split(':')
+            .next()
+            .unwrap_or_default()
+            .replace('.', "/"),
+        command: format!("{runner}{name}"),
+    });
+    let modules = modules(place).into_iter().map(|name| Program {
+        entry: format!("{name}/__main__"),
+        command: format!("{runner}python -m {name}"),
+        name,
+    });
+    let package = [&["project"][..], &["tool", "poetry"]]
+        .iter()
+        .find_map(|path| table(&manifest, path)?.get("name")?.as_str());
+    let server =
+        server_among(scripts.chain(modules).collect(), package.unwrap_or_default(), place.code);
     Some(Recipe {
-        commands: own.map(|command| format!("{runner}{command}")).collect(),
+        commands: Vec::from_iter(server),
         build: Some(build),
         steps,
         extensions: "py",
+        ..Recipe::default()
     })
 }
 

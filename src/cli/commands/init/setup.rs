@@ -2,16 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use std::path::Path;
+
 use anyhow::{Context, Result, bail};
 
 use super::project::Project;
+use super::workspace::Workspace;
 use super::{Args, variables};
 use crate::cli::args::ServerArgs;
 use crate::cli::settings;
 use crate::gather::stage::Stage;
 use crate::gather::target::{self, Target};
 use crate::model::config::{self, Config};
-use crate::util::secrets::is_secret_name;
+use crate::util::files;
+use crate::util::secrets::{Secrets, holds_a_secret, is_dummy, looks_random};
 
 #[derive(Clone, Default)]
 pub struct Setup {
@@ -49,24 +53,26 @@ impl Setup {
         named.filter_map(|rest| Some(rest.split_once('}')?.0.to_owned())).collect()
     }
 
-    /// The server, exactly as a later run will read it from the config.
-    pub fn stage(&self, project: &Project, args: &Args) -> Result<Stage> {
-        let path = target::join(&project.folder, config::FILE_NAME);
-        let config = self
-            .existing
-            .clone()
-            .map_or_else(|| settings::parse_config(&path, self.config()), Ok)?;
+    /// The server in `folder` of `copy`, exactly as a later run will read it from the config.
+    pub fn stage(&self, copy: &Workspace, folder: &Path, args: &Args) -> Result<Stage> {
+        let path = folder.join(config::FILE_NAME);
+        let text = match &self.existing {
+            Some(existing) => files::read_text(&existing.origin.path)?,
+            None => self.config(),
+        };
+        let config = settings::parse_config(&path, copy.text(&text))?;
         let flags =
             ServerArgs { startup_timeout: Some(args.startup_timeout), ..Default::default() };
         let mut subject =
             settings::configured(&flags, &config)?.context("its config has no target")?;
         // CI will not have the credentials that are set in this shell.
         subject.options.inherits = crate::model::client_entry::Inherits::Basics;
+        subject.options.env.insert(0, ("POETRY_VIRTUALENVS_IN_PROJECT".into(), "true".into()));
         let start = match config
             .server
             .start
             .as_ref()
-            .map(|start| Target::parse(start, &project.folder))
+            .map(|start| Target::parse(start, folder))
             .transpose()?
         {
             Some(Target::Command(words)) => Some(words),
@@ -86,6 +92,39 @@ impl Setup {
     }
 }
 
+fn is_credential(name: &str, value: &str) -> bool {
+    let mut secrets = Secrets::from_environment();
+    secrets.add_named(name, value);
+    !is_dummy(value) && (holds_a_secret(name, value) || secrets.redact_all(value) != value)
+}
+
+/// Refuses a target or a command that holds a credential, without printing it.
+pub fn refuse_credentials(args: &Args) -> Result<()> {
+    for (what, text) in
+        [("the target", &args.target), ("--start", &args.start), ("--build", &args.build)]
+    {
+        let Some(text) = text else { continue };
+        let words = target::split(text)
+            .unwrap_or_else(|| text.split_whitespace().map(String::from).collect());
+        let mut secrets = Secrets::from_environment();
+        secrets.add_command(&words);
+        let is_secret = |word: &String| {
+            let value = word.rsplit('=').next().unwrap_or_default();
+            let is_bare_key =
+                value.len() >= 20 && !value.contains(['/', '@', '.']) && looks_random(value);
+            !is_dummy(value)
+                && !value.starts_with('$')
+                && (is_bare_key || secrets.redact_all(word) != *word)
+        };
+        if words.iter().any(is_secret) {
+            bail!(
+                "{what} holds a credential, and the config is to be committed. Give it to the server in a variable, with --env NAME, or write `dummy` in its place"
+            );
+        }
+    }
+    Ok(())
+}
+
 /// What the flags, the project and any config that it has say. The target is left empty.
 pub fn first_guess(project: &Project, args: &Args) -> Result<Setup> {
     let path = target::join(&project.folder, config::FILE_NAME);
@@ -95,9 +134,9 @@ pub fn first_guess(project: &Project, args: &Args) -> Result<Setup> {
     let mut env = BTreeMap::new();
     for entry in &args.env {
         match entry.split_once('=') {
-            Some((name, _)) if is_secret_name(name) => {
+            Some((name, value)) if is_credential(name, value) => {
                 bail!(
-                    "the config is to be committed, so set {name} in the environment and pass --env {name}"
+                    "the config is to be committed, so set {name} in the environment and pass --env {name}. For a stand-in, pass --env {name}=dummy"
                 )
             }
             Some((name, value)) => env.insert(name.to_owned(), value.to_owned()),

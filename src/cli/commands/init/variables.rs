@@ -9,6 +9,7 @@ use crate::util::text::{among, first_group, regex};
 use crate::util::{files, json};
 
 const NAME: &str = r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+";
+const MOST_GUESSES: usize = 40;
 
 /// Those that the project tells its users to set. Only the names are read, never the values.
 pub fn documented(project: &Project) -> BTreeSet<String> {
@@ -26,38 +27,53 @@ pub fn documented(project: &Project) -> BTreeSet<String> {
     let declared = json::items(&listing["packages"])
         .iter()
         .flat_map(|package| json::items(&package["environmentVariables"]));
+    names.retain(|name| is_needed_kind(name));
     let wanted = declared.filter(|own| own["isRequired"] == true || own["isSecret"] == true);
-    names.extend(wanted.filter_map(|own| own["name"].as_str().map(String::from)));
-    names.retain(|name| is_secret_name(name) || is_address(name) || is_account(name));
+    let wanted = wanted.filter_map(|own| own["name"].as_str());
+    names.extend(wanted.filter(|name| regex!(r"^\w+$").is_match(name)).map(String::from));
     names
 }
 
-/// Those that a server which failed to start complains of.
-pub fn missed(output: &str, project: &Project) -> BTreeSet<String> {
-    let complains = regex!(
-        r"(?i)missing|required|requires|must be|not (set|defined|found|configured|provided)|please (set|provide)|undefined|unset|KeyError"
-    );
+/// Those that a server which failed to start names, in whatever words.
+pub fn named_in(output: &str, project: &Project) -> BTreeSet<String> {
     let is_read = |name: &String| {
         project
             .code
             .iter()
             .any(|file| file.text.contains(name) || file.text.contains(&name.to_lowercase()))
     };
-    let lines: Vec<_> = output.lines().collect();
-    let mut names = BTreeSet::new();
-    for (at, line) in lines.iter().enumerate().filter(|(_, line)| complains.is_match(line)) {
-        let named = regex!(r"\b({NAME})\b|--([a-z]+(?:-[a-z]+)+)|KeyError: '([A-Z]+)'", NAME);
-        // A validator puts the name on a line of its own, before or after the complaint.
-        let near = lines[at.saturating_sub(1)..lines.len().min(at + 4)].join("\n");
-        let text = if named.is_match(line) { line } else { near.as_str() };
-        let found = named.captures_iter(text).filter_map(|groups| first_group(&groups));
-        names.extend(
-            found.map(|name| name.as_str().replace('-', "_").to_uppercase()).filter(is_read),
-        );
-    }
+    // A validator of settings puts a lower-case name on a line of its own.
+    let named = regex!(
+        r"(?m)\b({NAME})\b|--([a-z]+(?:-[a-z]+)+)|KeyError: '([A-Z]+)'|^([a-z]+(?:_[a-z]+)+)$",
+        NAME
+    );
+    let is_wanted = |name: &String| is_read(name) || is_secret_name(name) && output.contains(name);
+    let found = named.captures_iter(output).filter_map(|groups| first_group(&groups));
+    let mut names: BTreeSet<_> = found
+        .map(|name| name.as_str().replace('-', "_").to_uppercase())
+        .filter(is_wanted)
+        .collect();
     names
         .retain(|name| !name.starts_with("ERR_") && (!belongs_to_ci(name) || is_secret_name(name)));
-    names
+    // A usage text or a stack trace also names what is optional, or no variable at all.
+    let likely: BTreeSet<_> = names.iter().filter(|name| is_needed_kind(name)).cloned().collect();
+    if likely.is_empty() || names.len() <= 2 { names } else { likely }
+}
+
+/// Those that the code reads from the environment, and that could be credentials or an address.
+pub fn read_by_code(project: &Project) -> BTreeSet<String> {
+    const READ: &str =
+        r#"(?i:\benv(?:iron)?(?:\.get\(|::var\(|\[|\.)|getenv\(|lookupenv\()\s*["'`]?"#;
+    let found = project
+        .code
+        .iter()
+        .flat_map(|file| regex!(r"{READ}({NAME})\b", READ, NAME).captures_iter(&file.text));
+    let names = found.map(|groups| groups[1].to_owned());
+    names.filter(|name| is_needed_kind(name) && !belongs_to_ci(name)).take(MOST_GUESSES).collect()
+}
+
+fn is_needed_kind(name: &str) -> bool {
+    is_secret_name(name) || is_address(name) || is_account(name)
 }
 
 fn last_word(name: &str) -> &str {

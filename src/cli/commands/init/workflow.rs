@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::project::{Project, action};
 use super::setup::Setup;
-use crate::gather::checkout::ask_git;
+use crate::gather::base::checkout::ask_git;
 use crate::util::text::regex;
 
 pub struct Job<'a> {

@@ -91,12 +91,31 @@ pub fn inspect<'a>(notes: &mut Notes<'a, '_>, all: &[usize], own: &[usize], call
             }
         }
     }
+    let reads_lines = regex!(
+        r#"in sys\.stdin|stdin(\.buffer)?\.read|input: *process\.stdin|stdin\.on\(.(data|readable)|of process\.stdin"#
+    );
+    let speaks_by_hand = mentions(reads_lines)
+        || mentions(regex!(r"(?i)jsonrpc|serializeMessage"))
+            && mentions(regex!(r"(?i)\bstdin\b|\binput\(\)"));
+    if speaks_by_hand {
+        reached.retain(|call| prints_prose(program, *call));
+    }
     reached.sort_by_key(|call| (call.file, call.expr.start));
     reached.dedup_by_key(|call| (call.file, call.expr.start));
     for call in reached {
         let seen = Seen::Print { call: call.expr.path(), is_stdio };
         notes.code(seen, call).edits = to_stderr(program, call);
     }
+}
+
+/// Whether a print plainly is no message of the protocol. A server that speaks JSON-RPC by hand
+/// prints its replies, and moving those to stderr would silence it.
+fn prints_prose(program: &Program, call: Ref) -> bool {
+    let first = call.expr.positional().next().map(|first| program.source(call.to(first)));
+    first.is_some_and(|source| {
+        regex!(r#"^\w{0,2}["'`]+[\[(]?[^"'`{}$%\\]*[A-Za-z]"#).is_match(source)
+            && !regex!(r"(?i)content-(length|type)|jsonrpc").is_match(source)
+    })
 }
 
 /// The prints of a helper that no condition stands before: a logger may know the transport.

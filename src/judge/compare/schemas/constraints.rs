@@ -25,15 +25,22 @@ impl Demand {
 type Unmet = fn(&Shape, &Shape) -> Option<Demand>;
 
 impl<'a> Comparer<'a> {
-    pub(super) fn constraints(&mut self, old: &Shape<'a>, new: &Shape<'a>, at: &Position) {
-        let is_whole = self.orient(old, new).0.kind == "integer";
+    pub(super) fn bounds(&mut self, old: &Shape<'a>, new: &Shape<'a>, at: &Position) {
+        let (sender, receiver) = self.orient(old, new);
+        let is_whole = sender.kind == "integer";
         for keyword in old.limits().into_iter().flatten() {
             let (before, after) = (old.bound(keyword, is_whole), new.bound(keyword, is_whole));
-            if before != after {
+            let asked = receiver.bound(keyword, is_whole);
+            let was_implied = asked > sender.bound(keyword, is_whole)
+                && formats::implied_bound(sender, keyword).is_some_and(|implied| implied >= asked);
+            if before != after && !was_implied {
                 let [was, is] = [before, after].map(|bound| spell_bound(keyword, bound));
                 self.shift(at, BOUND, after > before, &format!("has {keyword} {is}; it was {was}"));
             }
         }
+    }
+
+    pub(super) fn constraints(&mut self, old: &Shape<'a>, new: &Shape<'a>, at: &Position) {
         let rules: &[(&str, Unmet)] = match old.family() {
             "number" => &[("multipleOf", unmet_multiple)],
             "string" => &[("pattern", unmet_pattern), ("format", unmet_format)],

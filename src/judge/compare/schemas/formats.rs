@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::judge::compare::shape::Shape;
+use crate::judge::compare::shape::{Bound, Shape};
 use crate::model::schema::Document;
 use crate::util::text::among;
 
@@ -28,6 +28,42 @@ const SAMPLES: &[(&str, &str)] = &[
 ];
 /// Strings that a pattern refuses if it stands for any format but `hostname`.
 const FORMLESS: [&str; 4] = ["x", "two words", "abcdefghijkl01234", "1-2.3/4"];
+
+/// The shortest and the longest string that a format allows.
+const LENGTHS: &[(&str, f64, f64)] = &[
+    ("date-time", 19.0, f64::INFINITY),
+    ("date", 10.0, 10.0),
+    ("time", 5.0, f64::INFINITY),
+    ("duration", 3.0, f64::INFINITY),
+    ("email idn-email", 3.0, f64::INFINITY),
+    ("hostname idn-hostname", 1.0, 255.0),
+    ("ipv4", 7.0, 15.0),
+    ("ipv6", 2.0, 45.0),
+    ("uri iri url", 2.0, f64::INFINITY),
+    ("uuid", 36.0, 36.0),
+];
+
+/// The `minLength` or `maxLength` that follows from a shape's formats and patterns.
+pub fn implied_bound(shape: &Shape, keyword: &str) -> Option<Bound> {
+    let formats = of(shape);
+    let known = LENGTHS.iter().filter(|(names, ..)| formats.iter().any(|own| among(own, names)));
+    // The parser counts bytes, which are characters only in ASCII.
+    let shortest_match = |pattern: &str| {
+        let is_ascii = pattern.is_ascii()
+            && !["\\u", "\\x", "\\p", "\\P", "[^"].iter().any(|own| pattern.contains(own));
+        let parsed = regex_syntax::parse(pattern).ok().filter(|_| is_ascii)?;
+        Some(parsed.properties().minimum_len()? as f64)
+    };
+    let edges: Vec<_> = match keyword {
+        "minLength" => {
+            let by_pattern = patterns_of(shape).into_iter().filter_map(shortest_match);
+            known.map(|(_, shortest, _)| *shortest).chain(by_pattern).collect()
+        }
+        "maxLength" => known.map(|(.., longest)| -longest).collect(),
+        _ => Vec::new(),
+    };
+    Some((edges.into_iter().reduce(f64::max)?, false))
+}
 
 pub fn patterns_of<'a>(shape: &Shape<'a>) -> Vec<&'a str> {
     shape.get("pattern").into_iter().filter_map(Value::as_str).collect()

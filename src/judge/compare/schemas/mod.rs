@@ -10,6 +10,7 @@ mod containers;
 mod formats;
 mod notes;
 mod overlap;
+mod ranges;
 pub mod renames;
 #[cfg(test)]
 mod tests;
@@ -211,6 +212,11 @@ impl<'a> Comparer<'a> {
         if !self.budget.spend(old.layers().len() + new.layers().len() + 1) {
             return;
         }
+        self.bounds(old, new, at);
+        self.shape_but_for_bounds(old, new, at);
+    }
+
+    fn shape_but_for_bounds(&mut self, old: &Shape<'a>, new: &Shape<'a>, at: &Position) {
         self.constraints(old, new, at);
         match old.kind {
             "object" => self.object(old, new, at),
@@ -278,7 +284,23 @@ pub fn compare(old: &Value, new: &Value, side: Side) -> Vec<Difference> {
             "has changed, and is too intricate to compare",
         );
     }
+    join_null_and_absent(&mut comparer.found);
     let mut told = HashSet::new();
     comparer.found.retain(|own| told.insert((own.detail.clone(), own.is_breaking)));
     comparer.found
+}
+
+/// A field that is made optional may now be null and may be absent. That is one change.
+fn join_null_and_absent(found: &mut Vec<Difference>) {
+    const ABSENT: &str = " is no longer required";
+    let is_widened = |own: &Difference| own.kind == ChangeKind::OutputWidened;
+    let is_absent = |own: &Difference| is_widened(own) && own.detail.ends_with(ABSENT);
+    let mut absent: HashSet<_> =
+        found.iter().filter(|own| is_absent(own)).map(|own| own.pointer.clone()).collect();
+    for own in found.iter_mut().filter(|own| is_widened(own) && !is_absent(own)) {
+        if absent.remove(&own.pointer) {
+            own.detail += ", and may be absent";
+        }
+    }
+    found.retain(|own| !is_absent(own) || absent.contains(&own.pointer));
 }

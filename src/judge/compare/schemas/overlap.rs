@@ -12,14 +12,24 @@ impl<'a> Comparer<'a> {
     /// rival comes with the sender's variants that it takes.
     pub(super) fn exclusion<'s>(
         &mut self,
-        sender: &Shape<'a>,
+        (sender, senders): (&Shape<'a>, &[&Shape<'a>]),
+        (receiver, receivers): (&Shape<'a>, &[&Shape<'a>]),
         rivals: impl Iterator<Item = (&'s Shape<'a>, &'s [&'s Shape<'a>])>,
         at: &Position,
     ) where
         'a: 's,
     {
         for (rival, partners) in rivals {
-            let mut former = partners.iter().filter(|partner| partner.is_rival_of(sender));
+            // A variant kept a value from being sent only if its own `oneOf` let that value through.
+            let is_still_cancelled = self.may_be_cancelled(rival, receiver, receivers, at);
+            let former: Vec<_> = partners
+                .iter()
+                .filter(|own| own.is_rival_of(sender))
+                .filter(|own| {
+                    is_still_cancelled || !self.may_be_cancelled(own, sender, senders, at)
+                })
+                .collect();
+            let mut former = former.into_iter();
             if !self.are_apart(sender, rival, at, 0)
                 && !former.any(|former| self.excludes_as_much(sender, former, rival, at))
             {
@@ -28,6 +38,22 @@ impl<'a> Comparer<'a> {
                 return self.shift(at, BOUND, self.is_input(), &what);
             }
         }
+    }
+
+    /// Whether a value may fit `variant` and another branch of a `oneOf` that `outsider` is not in.
+    /// That inner `oneOf` then fails, and no longer stands against `outsider`.
+    fn may_be_cancelled(
+        &self,
+        variant: &Shape<'a>,
+        outsider: &Shape<'a>,
+        all: &[&Shape<'a>],
+        at: &Position,
+    ) -> bool {
+        all.iter().any(|other| {
+            variant.is_inner_rival_of(other, outsider)
+                && !self.are_apart(variant, other, at, 0)
+                && !self.are_apart(outsider, other, at, 0)
+        })
     }
 
     /// Whether what `sender` shares with `rival` also fits `former`, and so was never sent.

@@ -30,6 +30,10 @@ impl<'s, 'a> Family<'s, 'a> {
         self.open.is_empty() && self.listed.is_empty()
     }
 
+    pub fn has_listed(&self) -> bool {
+        !self.listed.is_empty()
+    }
+
     pub fn takes(&self, choice: &str) -> bool {
         let candidates = self.listed.get(choice).into_iter().flatten().chain(&self.open);
         Shape::accept_together(candidates.copied().filter(|shape| shape.admits(choice)).collect())
@@ -62,7 +66,15 @@ impl<'a> Comparer<'a> {
         for (before, after) in families.iter().filter(|(a, b)| !a.is_empty() && !b.is_empty()) {
             self.listed_values(before, after, at);
             match (before.open.is_empty(), after.open.is_empty()) {
-                (false, false) => self.variants(&before.open, &after.open, at),
+                (false, false) => {
+                    let (senders, receivers) = self.orient(before, after);
+                    let mut rest = senders.open.clone();
+                    rest.retain(|sender| !self.is_covered(sender, receivers, at));
+                    let (old, new) = self.orient(&rest, &receivers.open);
+                    if !rest.is_empty() {
+                        self.variants(old, new, at);
+                    }
+                }
                 (false, true) => {
                     let what = format!("now allows only {}", some_of(after.listed.keys(), 5));
                     self.shift(at, ENUM, true, &what);

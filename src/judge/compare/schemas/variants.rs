@@ -111,7 +111,8 @@ impl<'a> Comparer<'a> {
             if found.does_fit {
                 let rivals =
                     found.candidates.iter().map(|own| (receivers[*own], &partners[*own][..]));
-                self.exclusion(sender, rivals.filter(|(own, _)| own.is_rival_of(receiver)), at);
+                let rivals = rivals.filter(|(own, _)| own.is_rival_of(receiver));
+                self.exclusion((sender, senders), (receiver, receivers), rivals, at);
             }
         }
         for (receiver, _) in receivers.iter().zip(is_unused).filter(|(_, is_unused)| *is_unused) {

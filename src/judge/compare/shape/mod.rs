@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use jsonschema::Validator;
 use serde_json::{Value, json};
 
-use self::expand::Way;
+use self::expand::{Branch, Way};
 pub use self::members::Members;
 use crate::model::schema::{self, Document};
 use crate::util::json;
@@ -126,6 +126,15 @@ impl<'a> Shape<'a> {
                 .branches
                 .iter()
                 .any(|other| own.union == other.union && own.index != other.index)
+        })
+    }
+
+    /// Whether the two are different branches of a `oneOf` that does not hold `outsider`.
+    pub fn is_inner_rival_of(&self, other: &Self, outsider: &Self) -> bool {
+        let is_inner =
+            |own: &&Branch| outsider.way.branches.iter().all(|its| its.union != own.union);
+        self.way.branches.iter().filter(is_inner).any(|own| {
+            other.way.branches.iter().any(|its| own.union == its.union && own.index != its.index)
         })
     }
 

@@ -1,4 +1,5 @@
 use crate::judge::rules::prelude::*;
+use crate::model::catalog::Tool;
 use crate::model::evidence::State;
 
 #[register(RULES)]
@@ -30,6 +31,8 @@ fn check(facts: &Facts, out: &mut Findings) {
         match (before.state, now.state) {
             (State::Skipped, _) => {}
             _ if facts.evidence.probes.edition(tool.name) > earlier.edition => {}
+            // The guard of edition 5 calls fewer tools and reads fewer files.
+            _ if earlier.edition < 5 && is_spared_now(facts, tool.tool, before.linked) => {}
             (_, State::Skipped) => {
                 _ = out.tool(tool, format!("It is no longer called{}", reason.unwrap_or_default()))
             }
@@ -45,4 +48,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             _ => {}
         }
     }
+}
+
+fn is_spared_now(facts: &Facts, tool: &Tool, was_linked: bool) -> bool {
+    tool.is_read_only() && (was_linked || facts.evidence.probes.skipped.contains_key(tool.name()))
 }

@@ -30,7 +30,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                     seen.call.purpose.phrase()
                 ),
             )
-            .evidence(facts.quote(seen.text))
+            .evidence(facts.quote_reply(seen.call))
             .since(if is_bare_error(seen) { 1 } else { 2 });
         }
     }

@@ -33,9 +33,11 @@ pub fn report(facts: &Facts, out: &mut Findings, lists: &[List], doing: &str) {
             .server(format!("{doing} {what}"))
             .severity(severity)
             .share(1.0 / (fetches().count() + facts.tools.len()) as f64)
-            .evidence(telling_end(&facts.evidence.secrets.redact_all(&output)));
+            .evidence(telling_end(
+                &facts.evidence.secrets.redact_all(&reproduce::mask(&output, &fetch.links)),
+            ));
         finding.entry = Some(fetch.label.clone());
-        finding.reproduce = vec![reproduce::fetch(&facts.evidence.target, fetch)];
+        finding.shown_by(reproduce::fetch(facts.evidence, fetch));
     }
 }
 

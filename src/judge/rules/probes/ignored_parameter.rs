@@ -28,10 +28,6 @@ fn check(facts: &Facts, out: &mut Findings) {
         };
         let count = proof.varied.call.answer.records().map_or(0, |records| records.items.len());
         out.proof(&proof, format!("{} is ignored: {effect}", code(&proof.trial.parameter)))
-            .evidence(format!(
-                "sent {}, got {}",
-                facts.quote(&proof.trial.value.to_string()),
-                plural(count, "record")
-            ));
+            .evidence(format!("sent {}, got {}", facts.value_of(&proof), plural(count, "record")));
     }
 }

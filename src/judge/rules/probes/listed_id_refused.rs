@@ -27,6 +27,6 @@ fn check(facts: &Facts, out: &mut Findings) {
             if proof.flaw == Flaw::Hung { "gets no reply" } else { "is refused as unknown" };
         out.proof(&proof, format!("A {parameter} from {} {effect}", code(lister)))
             .related([lister])
-            .evidence(facts.quote(proof.varied.text));
+            .evidence(facts.quote_reply(proof.varied.call));
     }
 }

@@ -31,6 +31,10 @@ fn check(facts: &Facts, out: &mut Findings) {
             &proof,
             format!("Text outside ASCII in {} {effect}", code(&proof.trial.parameter)),
         )
-        .evidence(facts.quote(&format!("sent {}, got {}", proof.trial.value, proof.varied.text)));
+        .evidence(format!(
+            "sent {}, got {}",
+            facts.value_of(&proof),
+            facts.quote_reply(proof.varied.call)
+        ));
     }
 }

@@ -38,6 +38,6 @@ fn check(facts: &Facts, out: &mut Findings) {
             format!("A call that works {effect} with {} {value}", code(&proof.trial.parameter)),
         )
         .severity(severity)
-        .evidence(facts.quote(proof.varied.text));
+        .evidence(facts.quote_reply(proof.varied.call));
     }
 }

@@ -51,7 +51,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             let said = if seen.text.trim().is_empty() {
                 "(no text)".into()
             } else {
-                facts.quote(seen.text)
+                facts.quote_reply(seen.call)
             };
             out.call(
                 seen,

@@ -25,7 +25,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         if let Some((seen, fault)) = valid.find_map(|seen| Some((seen, seen.refused_result()?))) {
             let finding = out
                 .call(seen, "The server's SDK refuses its result")
-                .evidence(facts.quote(seen.text));
+                .evidence(facts.quote_reply(seen.call));
             finding.detail("The agent gets a validation error, although its call was right and the tool did its work.");
             match fault {
                 RefusedResult::OffSchema => finding.at("/outputSchema"),
@@ -40,7 +40,10 @@ fn check(facts: &Facts, out: &mut Findings) {
             continue;
         };
         let Some(validator) = schema.document.validator() else { continue };
-        for seen in calls.iter().filter(|seen| !seen.call.answer.is_excerpt) {
+        for seen in calls
+            .iter()
+            .filter(|seen| !seen.call.answer.is_excerpt && !seen.call.answer.lacks_media)
+        {
             let Some(result) = seen.call.outcome.as_ref().ok().filter(|result| is_complete(result))
             else {
                 continue;
@@ -62,7 +65,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                     let what = facts.quote(
                         &format!(
                             "at `{}`: {}",
-                            error.instance_path(),
+                            declared_path(error.instance_path().as_str(), schema.document.root),
                             error.masked_with("the value")
                         )
                         .replace("at ``: ", ""),
@@ -82,4 +85,13 @@ fn check(facts: &Facts, out: &mut Findings) {
             break;
         }
     }
+}
+
+/// A pointer into a result, without the keys of maps, which are the user's data.
+fn declared_path(pointer: &str, schema: &serde_json::Value) -> String {
+    let written = schema.to_string();
+    let is_declared =
+        |step: &&str| step.parse::<usize>().is_ok() || written.contains(&format!("\"{step}\":"));
+    let steps = pointer.split('/').skip(1);
+    steps.map(|step| format!("/{}", Some(step).filter(is_declared).unwrap_or("*"))).collect()
 }

@@ -1,4 +1,3 @@
-use crate::judge::facts::diagnosis::telling_end;
 use crate::judge::rules::prelude::*;
 use crate::model::evidence::{Failure, State};
 
@@ -35,7 +34,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 .extent(u32::from(calls.iter().any(|seen| {
                     seen.call.purpose.is_valid() && seen.call.state() == State::Crashed
                 })))
-                .evidence(telling_end(&facts.evidence.secrets.redact_all(&failure.output())));
+                .evidence(facts.last_words(seen.call, failure));
         }
     }
 }

@@ -43,8 +43,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             .related(unset.iter().map(|seen| seen.call.tool.as_str()))
             .detail("They may share a client that had no credentials or backend. The agent gets the language's complaint, and cannot tell the user what to set.")
             .fix("If the client could not be made, return an error that says what is missing. Else fix the code that the error names.")
-            .evidence(facts.quote(unset[0].text));
-        finding.reproduce = vec![reproduce::call(&facts.evidence.target, unset[0].call)];
+            .evidence(facts.quote_reply(unset[0].call));
+        finding.shown_by(reproduce::call(facts.evidence, unset[0].call));
     }
     for (seen, calls) in throwers {
         let what = if seen.call.answer.worked() {
@@ -54,7 +54,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         };
         let finding = out
             .call(seen, format!("It {what} when called {}", seen.call.purpose.phrase()))
-            .evidence(facts.quote(seen.text));
+            .evidence(facts.quote_reply(seen.call));
         // An unknown id is valid too, but then only the handling of an error is broken.
         if seen.call.purpose == Purpose::Valid
             && calls

@@ -49,6 +49,6 @@ fn check(facts: &Facts, out: &mut Findings) {
             max_tokens: probe.max_tokens,
         };
         let Some(title) = expectation.unmet(&seen.call.answer, None) else { continue };
-        out.call(seen, title).key(key).evidence(facts.quote(seen.text)).config_line = line;
+        out.call(seen, title).key(key).evidence(facts.quote_reply(seen.call)).config_line = line;
     }
 }

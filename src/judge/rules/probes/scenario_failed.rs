@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    let (probes, target) = (&facts.evidence.probes, &facts.evidence.target);
+    let probes = &facts.evidence.probes;
     for (index, scenario) in facts.config.scenario.iter().enumerate() {
         let (name, mut saved, mut commands) = (scenario.name.get_ref(), Saved::new(), Vec::new());
         for (number, step) in scenario.steps.iter().enumerate() {
@@ -27,7 +27,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             let place = format!("Step {} of {}", number + 1, code(name));
             let finding = match (facts.calls.iter().find(is_its_call), probes.skipped_steps.get(&(index, number))) {
                 (Some(seen), _) => {
-                    commands.push(reproduce::call(target, seen.call));
+                    commands.extend(reproduce::call(facts.evidence, seen.call));
                     let Some(fault) = step.settle(&seen.call.answer, &mut saved) else { continue };
                     let finding = out.call(seen, format!("{place}: {fault}")).evidence(facts.what_came(seen));
                     finding.reproduce = commands;

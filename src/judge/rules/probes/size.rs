@@ -29,7 +29,11 @@ pub fn largest<'a>(
             seen.call.outcome.as_ref().ok().filter(|_| size.structured_bytes > size.text_bytes);
         let sample = structured.map_or_else(
             || seen.text.to_owned(),
-            |result| crate::model::evidence::plain(&result["structuredContent"]),
+            |result| {
+                let mut structured = result["structuredContent"].clone();
+                crate::model::answer::shed_media(&mut structured);
+                crate::model::evidence::plain(&structured)
+            },
         );
         (bytes >= LEAST_BYTES)
             .then(|| (seen, tokens::of_sample(&sample[..sample.floor_char_boundary(bytes)], bytes)))

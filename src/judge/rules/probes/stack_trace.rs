@@ -28,7 +28,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 seen,
                 format!("It returns a stack trace when called {}", seen.call.purpose.phrase()),
             )
-            .evidence(facts.quote(&seen.text[line..]));
+            .evidence(facts.quote_from(seen.call, &seen.text[line..]));
         }
     }
 }

@@ -28,6 +28,6 @@ fn check(facts: &Facts, out: &mut Findings) {
             &proof,
             format!("Its own cursor, sent back as {}, {effect}", code(&proof.trial.parameter)),
         )
-        .evidence(facts.quote(proof.varied.text));
+        .evidence(facts.quote_reply(proof.varied.call));
     }
 }

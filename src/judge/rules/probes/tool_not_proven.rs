@@ -34,8 +34,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             .tool(tool, "No call of it succeeded")
             .share(share)
             .since(facts.evidence.probes.edition(tool.name))
-            .evidence(facts.quote(&call.answer.text));
-        finding.reproduce = vec![reproduce::call(&facts.evidence.target, call)];
+            .evidence(facts.quote_reply(call));
+        finding.shown_by(reproduce::call(facts.evidence, call));
     }
     let unavailable: Vec<_> =
         called().filter(|(_, call)| call.state() == State::Unavailable).collect();
@@ -55,7 +55,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         .related(unavailable.iter().map(|(tool, _)| tool.name))
         .detail("That is no fault of the server, but nothing shows that these tools work.")
         .fix(what_to_set(&texts))
-        .evidence(facts.quote(&first.answer.text));
+        .evidence(facts.quote_reply(first));
     }
 }
 

@@ -33,6 +33,12 @@ fn check(facts: &Facts, out: &mut Findings) {
             Some(State::Unavailable) => "cannot reach its backend",
             // With no real value left to try, `coverage-lost` says so.
             Some(State::NotFound) if before.linked => continue,
+            // Earlier editions sent files and choices that are no longer sent.
+            Some(State::Failed)
+                if earlier.edition < 5 && was_only_guessed(facts, name) && before.linked =>
+            {
+                continue;
+            }
             Some(State::Failed | State::NotFound) => "fails",
             _ => continue,
         };
@@ -62,4 +68,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             .key(list.key())
             .evidence(facts.quote(&failure.output()));
     }
+}
+
+fn was_only_guessed(facts: &Facts, tool: &str) -> bool {
+    facts.evidence.probes.attempts(tool).all(|(_, call)| call.links.is_empty())
 }

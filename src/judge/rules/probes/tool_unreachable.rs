@@ -28,7 +28,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             .as_ref()
             .err()
             .map_or("the server does not know the tool".into(), Failure::summary);
-        out.call(calls[0], format!("To every call, {what}")).evidence(facts.quote(calls[0].text));
+        out.call(calls[0], format!("To every call, {what}"))
+            .evidence(facts.quote_reply(calls[0].call));
     }
 }
 

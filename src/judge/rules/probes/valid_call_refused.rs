@@ -39,14 +39,14 @@ fn check(facts: &Facts, out: &mut Findings) {
                 )
                 .at(json::child("/inputSchema/properties", name))
                 .fix(format!("Add {} to `required`, or give it a default in the code.", code(name)))
-                .evidence(facts.quote(refused.text));
+                .evidence(facts.quote_reply(refused.call));
             // `required` would be wrong for it, and the error says when to send it.
             if depends_on_another(refused, name) {
                 finding
                     .severity(Info)
                     .fix(format!("Say in the description of {} when it is needed.", code(name)));
             }
-            finding.reproduce.push(reproduce::call(&facts.evidence.target, completed.call));
+            finding.shown_by(reproduce::call(facts.evidence, completed.call));
         } else if let Some((refused, name)) =
             calls.iter().find_map(|seen| Some((seen, mistyped(seen)?)))
         {
@@ -55,7 +55,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 format!("It refuses {} in the type that its schema gives", code(name)),
             )
             .at(json::child("/inputSchema/properties", name))
-            .evidence(facts.quote(refused.text));
+            .evidence(facts.quote_reply(refused.call));
         }
     }
 }

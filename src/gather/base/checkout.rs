@@ -8,8 +8,9 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::scratch::Scratch;
-use super::transport::reaper;
+use super::copy;
+use crate::gather::scratch::Scratch;
+use crate::gather::transport::reaper;
 use crate::util::files;
 
 /// Git sets these for a hook. They would lead a command in the checkout to the user's index.
@@ -89,11 +90,35 @@ impl Commit {
     }
 
     pub fn check_out(&self) -> Result<Checkout> {
-        let scratch = Scratch::new()?;
-        let root = scratch.path().join(self.root.file_name().unwrap_or("base".as_ref()));
-        export(&self.root, &self.id, &root)?;
-        Ok(Checkout { root, scratch })
+        let checkout = Checkout::for_tree(&self.root)?;
+        export(&self.root, &self.id, &checkout.root)?;
+        Ok(checkout)
     }
+
+    /// The files of the working tree that are not as this commit has them, from the root.
+    pub fn changed_files(&self) -> Result<Vec<PathBuf>> {
+        // `git diff` would refresh the index.
+        let tracked = list(&self.root, &["diff-index", "--name-only", "-z", &self.id])?;
+        let new = list(&self.root, &["ls-files", "--others", "--exclude-standard", "-z"])?;
+        Ok([tracked, new].concat())
+    }
+
+    /// The files and whole folders of the working tree that git ignores, from the root.
+    pub fn ignored_paths(&self) -> Result<Vec<PathBuf>> {
+        list(
+            &self.root,
+            &["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"],
+        )
+    }
+}
+
+fn list(root: &Path, args: &[&str]) -> Result<Vec<PathBuf>> {
+    let names = ask_git(root, args)?;
+    Ok(names
+        .split('\0')
+        .filter(|name| !name.is_empty())
+        .map(|name| name.trim_end_matches('/').into())
+        .collect())
 }
 
 /// `path` with the links in its folders followed. Its last step is kept, as it may be a link to a
@@ -112,7 +137,35 @@ pub struct Checkout {
     pub scratch: Scratch,
 }
 
-fn export(from: &Path, id: &str, to: &Path) -> Result<()> {
+impl Checkout {
+    /// An empty folder with the same name as `root`.
+    fn for_tree(root: &Path) -> Result<Self> {
+        let scratch = Scratch::new()?;
+        Ok(Self { root: scratch.path().join(root.file_name().unwrap_or("base".as_ref())), scratch })
+    }
+
+    /// The working tree at `root` as CI would get it once it is committed: without ignored files.
+    pub fn of_working_tree(root: &Path) -> Result<Self> {
+        let checkout = Self::for_tree(root)?;
+        match ask_git(root, &["rev-parse", "--verify", "HEAD"])
+            .ok()
+            .filter(|_| root.join(".git").exists())
+        {
+            Some(id) => {
+                borrow_repository(root, &id, &checkout.root)?;
+                ask_git(&checkout.root, &["read-tree", &id])?;
+                let names =
+                    list(root, &["ls-files", "--cached", "--others", "--exclude-standard", "-z"])?;
+                copy::sources(root, &checkout.root, &names)?;
+            }
+            None => copy::sources(root, &checkout.root, &[PathBuf::new()])?,
+        }
+        Ok(checkout)
+    }
+}
+
+/// Makes `to` a repository at commit `id`, with the objects and tags of `from` and no files.
+fn borrow_repository(from: &Path, id: &str, to: &Path) -> Result<()> {
     std::fs::create_dir_all(to)?;
     let own = |name: &str| -> Result<PathBuf> {
         Ok(from.join(ask_git(from, &["rev-parse", "--git-path", name])?))
@@ -126,9 +179,30 @@ fn export(from: &Path, id: &str, to: &Path) -> Result<()> {
     }
     let tags = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"];
     std::fs::write(store.join("packed-refs"), output(&mut git(from, &tags))?)?;
-    ask_git(to, &["update-ref", "--no-deref", "HEAD", id])?;
+    if !has_commit(from, id) {
+        // A shallow clone has only the commit of a submodule that the head names.
+        let settings = format!("include.path={}", own("config")?.display());
+        let mut fetch =
+            git(to, &["-c", &settings, "fetch", "--quiet", "--no-tags", "--depth=1", "origin", id]);
+        output(
+            fetch.env("GIT_TERMINAL_PROMPT", "0").env("GIT_WORK_TREE", to).env("GIT_DIR", &store),
+        )
+        .with_context(|| {
+            format!("its commit {id} is not in this clone, and could not be fetched")
+        })?;
+    }
+    ask_git(to, &["update-ref", "--no-deref", "HEAD", id]).map(drop)
+}
 
+fn has_commit(repository: &Path, id: &str) -> bool {
+    ask_git(repository, &["cat-file", "-e", &format!("{id}^{{commit}}")]).is_ok()
+}
+
+fn export(from: &Path, id: &str, to: &Path) -> Result<()> {
+    borrow_repository(from, id, to)?;
+    let store = to.join(".git");
     // From the user's repository, which knows its filters and where a partial clone's files are.
+    let source = if has_commit(from, id) { from } else { to };
     let mut read_tree = git(to, &[]);
     for setting in ["core.sparseCheckout", "core.splitIndex", "core.fsmonitor", "submodule.recurse"]
     {
@@ -138,7 +212,7 @@ fn export(from: &Path, id: &str, to: &Path) -> Result<()> {
         .arg("-c")
         .arg(format!("core.hooksPath={}", store.join("hooks").display()))
         .args(["read-tree", "--reset", "-u", id])
-        .env("GIT_DIR", ask_git(from, &["rev-parse", "--absolute-git-dir"])?)
+        .env("GIT_DIR", ask_git(source, &["rev-parse", "--absolute-git-dir"])?)
         .env("GIT_WORK_TREE", to)
         .env("GIT_INDEX_FILE", store.join("index"));
     output(&mut read_tree)?;

@@ -7,14 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::checkout::Commit;
-use super::stage::{Build, Stage};
-use super::target::Target;
-use super::transport::stdio::belongs_to_ci;
+use super::copy::{ENVIRONMENTS, files_below, is_foreign};
+use crate::gather::stage::{Build, Stage};
+use crate::gather::target::Target;
+use crate::gather::transport::stdio::belongs_to_ci;
 use crate::util::files;
-use crate::util::text::among;
+use crate::util::text::{among, regex};
 
-/// Folders of installed programs. They hold no code of the project's own.
-const ENVIRONMENTS: &str = ".venv venv node_modules";
 /// Programs that run the project in their working directory.
 const RUNNERS: &str =
     "cargo go uv poetry pdm hatch pipenv npm pnpm yarn bun deno dotnet mvn gradle make just";
@@ -35,10 +34,57 @@ impl Relocation<'_> {
         }
     }
 
-    /// Moves each mention of the working tree in `text`.
-    fn text(&self, text: &str) -> String {
-        let (from, to) = (self.commit.root.to_string_lossy(), self.to.to_string_lossy());
-        if text.contains(&*to) { text.to_owned() } else { replace_folder(text, &from, &to) }
+    /// The files of the working tree that differ from the checkout's, each from the root. Call this
+    /// before a build changes the checkout.
+    pub fn changed_files(&self) -> Result<Vec<PathBuf>> {
+        let root = &self.commit.root;
+        // Git names a submodule in place of its files.
+        let names = self.commit.changed_files()?;
+        let all = names.iter().flat_map(|name| files_below(root, name, is_foreign));
+        let differs = |name: &PathBuf| {
+            let [head, base] = [root, self.to].map(|own| own.join(name));
+            let size = |path: &Path| path.metadata().ok().map(|about| about.len());
+            !name.ends_with(".git")
+                && (size(&head) != size(&base)
+                    || std::fs::read(head).ok() != std::fs::read(base).ok())
+        };
+        Ok(all.filter(differs).collect())
+    }
+
+    /// Moves each mention of the working tree in `text`, also one by way of a link.
+    pub fn text(&self, text: &str) -> String {
+        let to = self.to.to_string_lossy();
+        if text.contains(&*to) {
+            return text.to_owned();
+        }
+        // The root's own names may hold a space, which ends a path in a script.
+        let named = [Some(self.commit.root.clone()), std::env::var_os("PWD").map(PathBuf::from)];
+        let paths =
+            regex!(r#"/[^\s'"=:;,|&<>()]+"#).find_iter(text).map(|path| path.as_str().into());
+        let mut ways: Vec<_> = named
+            .into_iter()
+            .flatten()
+            .chain(paths)
+            .filter_map(|path: PathBuf| self.way_in(&path))
+            .collect();
+        ways.sort();
+        ways.dedup();
+        // All are marked first, since the checkout may itself be in the working tree.
+        let marked = ways.iter().fold(text.to_owned(), |text, (from, rest)| {
+            let mut moved = PathBuf::from("\0");
+            moved.extend(rest);
+            replace_folder(&text, &from.to_string_lossy(), &moved.to_string_lossy())
+        });
+        marked.replace('\0', &to)
+    }
+
+    /// The shortest start of `path` that leads into the working tree, and where in it that leads.
+    fn way_in(&self, path: &Path) -> Option<(PathBuf, PathBuf)> {
+        let starts: Vec<_> = path.ancestors().collect();
+        starts.into_iter().rev().find_map(|start| {
+            let rest = self.commit.within(&start.canonicalize().ok()?)?;
+            (!is_installed(&rest)).then(|| (start.to_owned(), rest))
+        })
     }
 
     /// A word of a command that ran in `folder`.
@@ -62,7 +108,16 @@ impl Relocation<'_> {
                 self.word(word, folder)
             }
         };
-        words.iter().map(moved).collect()
+        let mut words: Vec<_> = words.iter().map(moved).collect();
+        // A program on PATH may be a link into the working tree, as after `npm link`.
+        let program = words.first().filter(|name| !name.contains(['/', '\\']));
+        let real = program.and_then(|name| which::which(name).ok()?.canonicalize().ok());
+        if let Some(real) =
+            real.filter(|real| self.commit.within(real).is_some_and(|rest| !is_installed(&rest)))
+        {
+            words[0] = self.path(&real).display().to_string();
+        }
+        words
     }
 
     /// The variables that name something which the checkout has too.
@@ -92,24 +147,34 @@ impl Relocation<'_> {
             script: self.text(&build.script),
             folder: self.path(&build.folder),
             env: self.variables(&build.env),
+            unset: build.unset,
         }
     }
 
     /// Call this once the checkout is built.
-    pub fn stage(&self, stage: &Stage) -> Stage {
+    pub fn stage(&self, stage: &Stage) -> Result<Stage> {
         let mut moved = stage.clone();
         let options = &mut moved.subject.options;
         let folder = options.cwd.take().unwrap_or(".".into());
         options.env = self.variables(&options.env);
         options.cwd = Some(self.path(&folder));
-        prefer_own_packages(&self.path(&folder), &mut options.env);
+        prefer_own_packages(&self.import_hook()?, &self.path(&folder), &mut options.env);
         moved.start = stage.start.as_ref().map(|words| self.command(words, &folder));
         match &mut moved.subject.target {
             Target::Command(words) => *words = self.command(words, &folder),
             Target::Saved(path) => *path = self.path(path),
             Target::Url(_) => {}
         }
-        moved
+        Ok(moved)
+    }
+
+    /// Writes the module that redirects Python's imports, and gives its folder.
+    fn import_hook(&self) -> Result<PathBuf> {
+        let folder = self.to.with_file_name(".python");
+        let roots = serde_json::json!([self.commit.root.canonicalize()?, self.to]);
+        files::write(&folder.join("roots.json"), &roots.to_string())?;
+        files::write(&folder.join("sitecustomize.py"), include_str!("sitecustomize.py"))?;
+        Ok(folder)
     }
 
     /// Refuses a moved server that, with no build, would not run the checkout's code.
@@ -138,26 +203,19 @@ impl Relocation<'_> {
         }
         Ok(())
     }
+}
 
-    /// Lets a checkout that is not built use the packages that are installed in the working tree.
-    /// A workspace's are left out, as they link to the working tree's own code.
-    pub fn lend_packages(&self, folder: &Path) {
-        let Some(rest) = self.commit.within(folder) else { return };
-        for step in rest.ancestors() {
-            let own = self.commit.root.join(step);
-            let is_workspace = own.join("pnpm-workspace.yaml").exists()
-                || files::read_text(&own.join("package.json"))
-                    .is_ok_and(|text| text.contains("\"workspaces\""));
-            if is_workspace {
-                return;
-            }
-            #[cfg(unix)]
-            if own.join("node_modules").is_dir() {
-                let link = self.to.join(step).join("node_modules");
-                let _ = std::os::unix::fs::symlink(own.join("node_modules"), link);
-            }
-        }
-    }
+/// Whether a server runs on Python packages that were installed for the working tree.
+pub fn borrows_python(moved: &Stage, checkout: &Path) -> bool {
+    let words = match (&moved.start, &moved.subject.target) {
+        (Some(words), _) | (None, Target::Command(words)) => words,
+        _ => return false,
+    };
+    let program = Path::new(words.first().map_or("", String::as_str));
+    let name = program.file_stem().unwrap_or_default().to_string_lossy();
+    let folder = moved.subject.options.cwd.as_deref().unwrap_or(checkout);
+    !folder.join(program).canonicalize().is_ok_and(|_| folder.join(program).starts_with(checkout))
+        && (name.starts_with("python") || is_own_python(folder, &name, words))
 }
 
 fn is_installed(path: &Path) -> bool {
@@ -176,13 +234,13 @@ fn package_root(project: &Path) -> Option<PathBuf> {
 }
 
 /// An editable install leads to the working tree from anywhere, unless PYTHONPATH comes first.
-fn prefer_own_packages(project: &Path, env: &mut Vec<(String, String)>) {
+fn prefer_own_packages(hook: &Path, project: &Path, env: &mut Vec<(String, String)>) {
     const NAME: &str = "PYTHONPATH";
-    let Some(root) = package_root(project) else { return };
+    let own = [hook.to_owned()].into_iter().chain(package_root(project));
     let given = env.iter().rfind(|(name, _)| name == NAME).map(|(_, value)| value.clone());
     let others = given.or_else(|| std::env::var(NAME).ok()).unwrap_or_default();
     let others = std::env::split_paths(&others).filter(|path| !path.as_os_str().is_empty());
-    env.extend(joined([root].into_iter().chain(others)).map(|value| (NAME.to_owned(), value)));
+    env.extend(joined(own.chain(others)).map(|value| (NAME.to_owned(), value)));
 }
 
 /// Whether the command is a script that the project declares, or runs one of its modules.

@@ -1,0 +1,124 @@
+//! The names of a result's fields, without any of the user's data.
+//!
+//! JSON does not tell a field from the key of a map, which may be a customer's name. So a key counts
+//! as a field only if it is made of the usual words for one, or stands in what is plainly a record.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value};
+
+use crate::util::json;
+use crate::util::text::{among, regex, words};
+
+const USUAL_WORDS: &str = "id uuid key code slug number name title label description summary text body content message note comment \
+    type kind status state stage level priority severity category tag version url uri link href path file folder size length \
+    count total sum subtotal amount price cost fee tax discount balance currency quantity unit value score rating rank rate \
+    percent average min max first last start end date time timestamp day month year duration created updated modified deleted \
+    published closed completed due expires at by on of is has can in to from per author owner user username member assignee \
+    creator customer client account contact email phone address city country region zip postal location latitude longitude \
+    lat lon timezone language locale format mime encoding source target parent child children item result record row column \
+    entry entries data meta metadata info detail property properties attribute field setting config option order product line \
+    sku stock payment invoice paid shipping delivery tracking carrier parcel project repo repository branch commit sha hash issue \
+    task job run event log page document book post thread channel team group organization role permission active enabled \
+    visible public private default available valid ok success error reason method query filter limit offset index position \
+    width height weight color image icon display full short long html subject topic genre temperature humidity current next \
+    previous";
+/// Keys that come and go with the amount of data, or with the weather on the backend.
+const PASSING: &str =
+    "next previous prev cursor continuation more truncated warning warnings hint notice cached";
+const IDENTITIES: &str = "id uuid key code slug name title";
+const WRAPPERS: &str = "data result";
+const MOST: usize = 100;
+
+/// Paths such as `books[].title`. A field of a list's records counts if all of them have it.
+pub fn paths(data: &Value) -> BTreeSet<String> {
+    paths_below(data, "", 0).into_iter().take(MOST).collect()
+}
+
+fn paths_below(value: &Value, path: &str, depth: usize) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    match value {
+        _ if depth > 4 => {}
+        Value::Array(items) => {
+            let path = format!("{path}[]");
+            let each = items.iter().take(50).map(|item| paths_below(item, &path, depth + 1));
+            found = each.reduce(|common, own| &common & &own).unwrap_or_default();
+        }
+        Value::Object(members) => {
+            for (key, member) in fields_of(members) {
+                let own = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
+                found.extend(paths_below(member, &own, depth + 1));
+                found.insert(own);
+            }
+        }
+        _ => {}
+    }
+    found
+}
+
+fn is_usual(key: &str) -> bool {
+    let is_listed =
+        |word: &String| among(word, USUAL_WORDS) || among(word.trim_end_matches('s'), USUAL_WORDS);
+    is_identifier(key) && words(key).iter().all(is_listed)
+}
+
+fn is_identifier(key: &str) -> bool {
+    regex!(r"^[$@_]{0,2}[A-Za-z][A-Za-z_-]{0,40}[0-9]{0,3}$").is_match(key)
+}
+
+/// The members whose keys are known to be fields.
+fn fields_of(members: &Map<String, Value>) -> Vec<(&String, &Value)> {
+    let usual = members.keys().filter(|key| is_usual(key)).count();
+    let has_identity = members
+        .keys()
+        .any(|key| is_usual(key) && words(key).last().is_some_and(|last| among(last, IDENTITIES)));
+    let is_record = has_identity && 2 * usual >= members.len();
+    let keys_of = |value| Vec::from_iter(json::members(value).map(|(key, _)| key));
+    let first = members.values().next().map(keys_of).unwrap_or_default();
+    let is_map_of_records =
+        members.len() > 2 && !first.is_empty() && members.values().all(|own| keys_of(own) == first);
+    let is_field = |(key, _): &(&String, &Value)| {
+        let is_passing = words(key).iter().any(|word| among(word, PASSING));
+        !is_map_of_records && !is_passing && (is_usual(key) || is_record && is_identifier(key))
+    };
+    members.iter().filter(is_field).collect()
+}
+
+/// Those of `paths` that do not depend on the data: a list may be empty, and an inner object null.
+pub fn stable(paths: &[String]) -> Vec<String> {
+    let outermost = paths.iter().filter(|path| !path.contains(['.', '['])).count();
+    let is_stable = |path: &&String| match path.split_once('.') {
+        _ if path.contains('[') => false,
+        Some((parent, rest)) => !rest.contains('.') && (outermost == 1 || among(parent, WRAPPERS)),
+        None => true,
+    };
+    paths.iter().filter(is_stable).cloned().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn all(data: Value) -> Vec<String> {
+        Vec::from_iter(paths(&data))
+    }
+
+    #[test]
+    fn the_keys_of_a_map_are_no_fields() {
+        let data = json!({"books": [{"id": 1, "note": ""}, {"id": 2}], "byDay": {"2026-01-02": 4}});
+        assert_eq!(all(data), ["books", "books[].id", "byDay"]);
+        assert_eq!(all(json!({"acme": 1, "currency": "EUR"})), ["currency"]);
+        assert_eq!(all(json!({"accounts": {"acme": {"id": 1}}})), ["accounts"]);
+        assert_eq!(all(json!({"id": 1, "name": "a", "isbn": "b"})), ["id", "isbn", "name"]);
+    }
+
+    #[test]
+    fn what_varies_with_the_data_is_not_stable() {
+        let list =
+            all(json!({"rows": [{"id": 1}], "total": 1, "next_cursor": "a", "owner": {"id": 2}}));
+        assert_eq!(stable(&list), ["owner", "rows", "total"]);
+        assert_eq!(stable(&all(json!({"order": {"id": 1}}))), ["order", "order.id"]);
+    }
+}
