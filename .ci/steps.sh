@@ -133,7 +133,7 @@ lint_rust() {
 lint_scripts() {
   ruff check --quiet --no-cache .
   ruff format --quiet --no-cache --check .
-  mypy --strict --cache-dir "$tools/mypy" bench packaging/npm plugin/evals/grade.py
+  mypy --strict --cache-dir "$tools/mypy" bench packaging/npm plugin/evals/grade.py src/gather/base
   oxlint --deny-warnings tests/sdk packaging/npm
   shellcheck .ci/run .ci/slow .ci/real-clients .ci/steps.sh action/*.sh tests/*/*.sh
   actionlint docs/recipes/*.yml .github/workflows/*.yml

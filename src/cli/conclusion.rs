@@ -89,9 +89,9 @@ impl<'a> Conclusion<'a> {
         }
         overwrite::check_reports(&args.output.files)?;
         let save = args.output.save.as_deref();
-        save.map_or(Ok(()), overwrite::check_snapshot)?;
         let saves_its_baseline =
             save.zip(baseline.as_deref()).is_some_and(|(a, b)| overwrite::is_same_file(a, b));
+        save.filter(|_| !saves_its_baseline).map_or(Ok(()), overwrite::check_snapshot)?;
         let named = args.source.clone().or(settings::from_config(config, config.source.as_ref()));
         let tree = match &named {
             Some(folder) => {

@@ -222,24 +222,146 @@ fn a_url_is_served_by_each_commit_in_turn() {
 }
 
 #[test]
-fn an_interrupted_build_leaves_nothing_behind() {
+fn an_interrupted_build_is_undone_and_passes_nothing() {
     let repository = Repository::new();
-    repository.branch().0.write("head", "");
+    repository.0.write("side", "base");
+    repository.branch().0.write("side", "head");
     let site = Sandbox::new();
-    let build =
-        format!("test -f head || {{ echo $$ > {}; sleep 100; }}", site.path("pid").display());
-    let mut command = repository.0.command(&["tools.json", "--base", "main", "--build", &build]);
-    let child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
-    wait_until(|| std::fs::read_to_string(site.path("pid")).is_ok_and(|pid| pid.ends_with('\n')));
-    let kill = |args: &str| {
-        std::process::Command::new("sh").args(["-c", &format!("kill {args}")]).output()
-    };
-    kill(&format!("-INT {}", child.id())).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert_eq!(output.status.code(), Some(130));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("build your own commit again"));
-    wait_until(|| !kill(&format!("-0 {}", site.read("pid"))).unwrap().status.success());
+    let installed = site.path("side");
+    let build = format!("cp side {}; grep -q head side || sleep 600", installed.display());
+    let args = ["tools.json", "--base", "main", "--build", &build, "--allow-broken-base"];
+    let is_base = || std::fs::read_to_string(&installed).is_ok_and(|side| side == "base");
+    let output = repository.0.interrupt(&args, is_base);
+    assert_eq!((output.status.code(), &*site.read("side")), (Some(1), "head"));
     repository.assert_clean();
+}
+
+/// A server whose tools are the names that the Python expression `names` gives.
+fn listing(names: &str) -> String {
+    format!(
+        "for name in {names}:\n    tools.append({{'name': name, 'description': 'List things.', 'inputSchema': {{'type': 'object'}}}})"
+    )
+}
+
+const NAMES: [&str; 2] = ["['find_parcels', 'list_carriers']", "['find_parcels']"];
+
+#[test]
+fn the_base_has_the_ignored_files_and_writes_to_none() {
+    let repository = Repository::new();
+    let server = |end: &str| {
+        format!(
+            "open('node_modules/.client', 'a').write(open('side').read())\n\
+            @tool('List the orders.')\ndef list_orders():\n    \
+            if not (os.path.exists('.env') and os.path.exists('data/shop.db')): raise ToolError('SHOP_DB is not set')\n    {end}"
+        )
+    };
+    let sandbox = &repository.0;
+    sandbox
+        .write(".gitignore", "temp\n.env\ndata\nnode_modules")
+        .write(".env", "")
+        .write("data/shop.db", "");
+    sandbox
+        .write("node_modules/.client", "")
+        .write("side", "base")
+        .server(&server("return 'One order'"));
+    repository.branch();
+    let run = sandbox
+        .write("side", "head")
+        .server(&server("raise ToolError('no column')"))
+        .check(&["--base", "main"]);
+    assert!(run.code == 1 && findings(&run.json(), "tool-regressed").len() == 1, "{}", run.stdout);
+    assert!(!sandbox.read("node_modules/.client").contains("base"));
+}
+
+#[test]
+fn no_install_or_link_leads_the_base_to_the_head_s_code() {
+    let outside = Sandbox::new();
+    for way in ["sys.path.append('node_modules/core')", "import site; site.addsitedir(SITE)"] {
+        let repository = Repository::new();
+        let sandbox = &repository.0;
+        sandbox.write(".gitignore", "temp\nnode_modules").write("node_modules/.keep", "");
+        std::os::unix::fs::symlink(sandbox.path("core"), sandbox.path("node_modules/core"))
+            .unwrap();
+        outside.write("core.pth", sandbox.path("core").display().to_string());
+        let way = way.replace("SITE", &format!("{:?}", outside.path("")));
+        sandbox.server(&format!("{way}\nimport core\n{}", listing("core.NAMES")));
+        sandbox.write("core/core.py", format!("NAMES = {}", NAMES[0]));
+        repository.branch();
+        assert_eq!(repository.compare(&["./server.py"]).code, 0, "{way}");
+        sandbox.write("core/core.py", format!("NAMES = {}", NAMES[1]));
+        assert_breaks(&repository.compare(&["./server.py"]));
+    }
+}
+
+#[test]
+fn a_path_by_way_of_a_link_is_moved_and_a_hidden_one_fails_the_comparison() {
+    let (repository, outside) = (Repository::new(), Sandbox::new());
+    repository.0.server(&listing(NAMES[0]));
+    repository.branch().0.server(&listing(NAMES[1]));
+    std::os::unix::fs::symlink(repository.0.path(""), outside.path("link")).unwrap();
+    let command = format!("{PYTHON} {}", outside.path("link/server.py").display());
+    assert_breaks(&repository.compare(&["--build", "true", "--", "sh", "-c", &command]));
+    if cfg!(target_os = "linux") {
+        let wrapper = outside.write("run.sh", format!("exec {command}")).path("run.sh");
+        let run = repository.compare(&["--build", "true", "--", "sh", wrapper.to_str().unwrap()]);
+        assert!(run.code == 1 && caveats(&run).contains("opened server.py"), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn borrowed_packages_must_be_those_that_the_base_asks_for() {
+    let repository = Repository::new();
+    repository.0.server(&listing(NAMES[0])).write("requirements.txt", "mcp==1.0\n");
+    repository.branch().0.write("requirements.txt", "mcp==1.0\nhttpx\n");
+    assert_eq!(repository.compare(&["./server.py"]).code, 0);
+    repository.0.write("requirements.txt", "mcp==2.0\n");
+    let run = repository.compare(&["./server.py"]);
+    assert!(run.code == 1 && caveats(&run).contains("requirements.txt"), "{}", run.stdout);
+}
+
+#[test]
+fn a_submodule_s_older_commit_is_fetched_for_a_shallow_clone() {
+    let (inner, repository) = (Repository::new(), Repository::new());
+    inner.branch().tools("tools.json", ONE).git(&["commit", "--quiet", "--all", "--message=Less"]);
+    let url = format!("file://{}", inner.0.path("").display());
+    let add = ["-c", "protocol.file.allow=always", "submodule", "add", "--depth=1", &url, "inner"];
+    repository.git(&add);
+    let older = format!("160000,{},inner", inner.git(&["rev-parse", "main"]).trim());
+    repository.git(&["update-index", "--cacheinfo", &older]);
+    repository.git(&["commit", "--quiet", "--message=Base"]);
+    assert_breaks(&repository.compare(&["inner/tools.json"]));
+}
+
+#[test]
+fn a_field_that_leaves_a_record_or_a_linked_result_is_listed() {
+    let repository = Repository::new();
+    let server = |total: &str| {
+        format!(
+            "@tool('List the orders.')\ndef list_orders(): return {{'orders': [{{'id': 'A1', {total}}}]}}\n\
+            @tool('Get one order.', ['order_id'], order_id={{'type': 'string'}})\n\
+            def get_order(order_id): return {{'order': {{'id': 'A1', 'lines': [], {total}}} if order_id == 'A1' else None}}"
+        )
+    };
+    repository.0.server(&server("'total': 3"));
+    let report = repository.branch().0.server(&server("")).check(&["--base", "main"]).json();
+    let details = list(&report["comparison"]["changes"]).iter().map(|change| &change["detail"]);
+    assert_eq!(
+        Vec::from_iter(details),
+        ["Its result no longer has `order.total`", "Its result no longer has `orders[].total`"]
+    );
+}
+
+#[test]
+fn the_comment_gives_the_remedy_that_works_under_the_base_s_config() {
+    let repository = Repository::new();
+    repository.config("tools.json", "").branch().tools("tools.json", ONE);
+    for (side, remedy, other) in
+        [("base", "mcpcheck:allow-breaking", "[[accept]]"), ("head", "[[accept]]", "label")]
+    {
+        repository.compare(&["--config-from", side, "--output", "markdown=site/md"]);
+        let comment = repository.0.read("site/md");
+        assert!(comment.contains(remedy) && !comment.contains(other), "{comment}");
+    }
 }
 
 #[test]

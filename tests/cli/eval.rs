@@ -210,3 +210,25 @@ fn a_model_can_raise_a_true_quote_and_clear_nothing() {
         assert_eq!(alarms(&report), expected);
     }
 }
+
+#[test]
+fn a_model_s_code_is_run_only_if_it_plainly_reads() {
+    let task = "[[task]]\nrequest = 'Query the database then count vans'\ntool = ['query', 'count_vans']\n";
+    for (sql, is_run) in [("SELECT item FROM orders", true), ("/* a */ VACUUM", false)] {
+        let bench = Bench::new(task, &[&format!("sends={sql}")]);
+        bench.sandbox.server(
+            r#"
+            @tool("Run a read-only query on the database.", ["q"], q={"type": "string"})
+            def query(q): return log(q) or "One row"
+            @tool("Count the vans.")
+            def count_vans(): return "Two"
+            "#,
+        );
+        let run = bench.run(&["eval", "./server.py"]);
+        assert!(
+            run.code < 2 && bench.sandbox.read("log").contains(sql) == is_run,
+            "{}",
+            run.stderr
+        );
+    }
+}

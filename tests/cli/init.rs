@@ -182,3 +182,71 @@ fn each_server_of_a_monorepo_gets_its_job_and_its_package_manager() {
     );
     assert!(sandbox.read("time/mcpcheck.toml").contains("uv run --no-sync time-mcp"));
 }
+
+#[test]
+fn an_error_in_any_words_leads_to_the_variable() {
+    for error in ["No API key provided. Set it in `SHOP_API_KEY`", "Cannot sign in"] {
+        let code = format!(
+            "os.getenv('SHOP_URL')\nif not os.getenv('SHOP_API_KEY'): sys.exit({error:?})\nproject.stdio()"
+        );
+        let config = proven(&project(&code), &[]);
+        assert!(config.contains("SHOP_API_KEY") && !config.contains("SHOP_URL"), "{config}");
+    }
+}
+
+#[test]
+fn a_credential_is_not_written_and_a_dummy_is() {
+    const TOKEN: &str = "Zq81mXv02LpT7wRk55aBcd";
+    let sandbox = project("project.stdio()");
+    for args in [
+        &[&format!("server.py --token {TOKEN}"), "--no-verify"][..],
+        &[&format!("http://127.0.0.1:9/mcp?key={TOKEN}"), "--no-verify"],
+        &["server.py", "--env", &format!("SHOP_DB=postgres://a:{TOKEN}@db.invalid")],
+    ] {
+        let run = sandbox.run(&[&["init"], args].concat());
+        run.refused("to be committed");
+        assert!(!run.stderr.contains(TOKEN) && !sandbox.path("mcpcheck.toml").exists());
+    }
+    assert!(proven(&sandbox, &["--env", "SHOP_KEY=dummy"]).contains("SHOP_KEY = \"dummy\""));
+}
+
+#[test]
+fn a_server_behind_a_url_gets_none_of_the_shell_s_credentials() {
+    let sandbox = Sandbox::new().env("SHOP_API_KEY", "the-real-one-0123");
+    sandbox.server("assert 'SHOP_API_KEY' not in os.environ\n@tool('List the orders.')\ndef list_orders(): return 'None'");
+    let (url, start) = free_url();
+    assert_eq!(sandbox.run(&["init", &url, "--start", &start]).code, 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_build_runs_in_a_copy_and_no_other_program_runs_at_all() {
+    let (sandbox, outside) = (project("sys.exit('The database is locked')"), Sandbox::new());
+    let manifest = "[project]\nname = 'shop'\n[project.scripts]\nshop = 'server:main'\nshop-reset = 'reset:main'";
+    sandbox.write("pyproject.toml", manifest).write("node_modules/patched", "mine");
+    sandbox.write("reset.sh", format!("#!/bin/sh\ntouch {}", outside.path("reset").display()));
+    let build = "rm -rf node_modules; mkdir -p .venv/bin; install reset.sh .venv/bin/shop-reset";
+    let run = sandbox.run(&["init", "--build", build]);
+    assert!(run.code == 1 && run.stderr.contains("locked"), "{}", run.stderr);
+    assert_eq!(sandbox.read("node_modules/patched"), "mine");
+    assert!(!sandbox.path(".venv").exists() && !outside.path("reset").exists());
+}
+
+#[test]
+fn a_workspace_s_server_is_built_with_what_it_needs_and_a_library_is_skipped() {
+    let sandbox = Sandbox::new();
+    sandbox.write("package.json", r#"{"workspaces": ["p/*"], "scripts": {"build": "echo"}}"#);
+    for (name, rest) in [
+        ("shop", r#""bin": "dist/index.js", "dependencies": {"mcp-utils": "*"}"#),
+        ("mcp-utils", r#""main": "dist/index.js""#),
+    ] {
+        let manifest = format!(r#"{{"name": "{name}", "scripts": {{"build": "tsc"}}, {rest}}}"#);
+        sandbox.write(&format!("p/{name}/package.json"), manifest);
+        sandbox.write(&format!("p/{name}/src/index.ts"), "new StdioServerTransport()");
+    }
+    assert_eq!(sandbox.run(&["init", "--no-verify"]).code, 0);
+    let build =
+        "npm --prefix=../.. install && npm --prefix=../mcp-utils run build && npm run build";
+    assert!(sandbox.read("p/shop/mcpcheck.toml").contains(build));
+    assert!(!sandbox.path("p/mcp-utils/mcpcheck.toml").exists());
+}

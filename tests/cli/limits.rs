@@ -30,10 +30,11 @@ fn failed_save(folder_mode: u32, restrict: fn()) -> String {
     use std::os::unix::fs::PermissionsExt;
     use std::os::unix::process::CommandExt;
 
+    const OLD: &str = r#"{"schemaVersion": 1, "tools": []}"#;
     let sandbox = Sandbox::new();
     sandbox
         .write("head.json", format!("[{}]", tool(serde_json::json!({}))))
-        .write("out/saved", "old");
+        .write("out/saved", OLD);
     let set_mode =
         |mode| std::fs::set_permissions(sandbox.path("out"), PermissionsExt::from_mode(mode));
     set_mode(folder_mode).unwrap();
@@ -49,7 +50,7 @@ fn failed_save(folder_mode: u32, restrict: fn()) -> String {
     set_mode(0o755).unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(!output.stdout.is_empty(), "the report is still shown");
-    assert_eq!(sandbox.read("out/saved"), "old");
+    assert_eq!(sandbox.read("out/saved"), OLD);
     assert_eq!(sandbox.path("out").read_dir().unwrap().count(), 1);
     String::from_utf8(output.stderr).unwrap()
 }

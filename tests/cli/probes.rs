@@ -327,10 +327,10 @@ fn tools_that_all_trip_over_an_unset_client_are_one_warning() {
 #[test]
 fn a_parameter_that_only_one_choice_needs_gets_a_note() {
     let properties =
-        json!({"mode": {"type": "string", "enum": ["one", "all"]}, "page": {"type": "string"}});
-    let schema = json!({"type": "object", "properties": properties, "required": ["mode"]});
+        json!({"view": {"type": "string", "enum": ["one", "all"]}, "page": {"type": "string"}});
+    let schema = json!({"type": "object", "properties": properties, "required": ["view"]});
     let report =
-        failing(&[tool(json!({"inputSchema": schema}))], "page is required when mode is one");
+        failing(&[tool(json!({"inputSchema": schema}))], "page is required when view is one");
     assert_eq!(findings(&report, "valid-call-refused")[0]["severity"], "info");
 }
 

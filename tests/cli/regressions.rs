@@ -34,10 +34,22 @@ fn a_list_that_has_run_empty_breaks_nothing() {
 
 #[test]
 fn a_field_that_vanishes_is_listed() {
-    let (_, _, report) = change("", "drops-label");
+    let sandbox = Sandbox::new();
+    let server = |fields| format!("@tool('Get the till.')\ndef get_till(): return {{{fields}}}");
+    sandbox.server(&server("'id': 1, 'total': 3")).check(&["--save", "base.json"]);
+    let report = sandbox.server(&server("'id': 1")).check(&["--baseline", "base.json"]).json();
     let details: Vec<_> =
         list(&report["comparison"]["changes"]).iter().map(|change| &change["detail"]).collect();
-    assert_eq!(details, ["Its result no longer has `parcels[].label`"]);
+    assert_eq!(details, ["Its result no longer has `total`"]);
+}
+
+#[test]
+fn removing_a_tool_fixes_none_of_its_findings() {
+    let (sandbox, sound) = (Sandbox::new(), tool(json!({})));
+    let bare = tool(json!({"name": "list_vans", "description": ""}));
+    sandbox.audit(&json!([sound, bare]), &["--save", "base.json"]);
+    let report = sandbox.audit(&json!([sound]), &["--baseline", "base.json"]).json();
+    assert!(!report["comparison"]["fixed"].to_string().contains("list_vans"), "{report}");
 }
 
 #[test]

@@ -106,6 +106,30 @@ impl Sandbox {
             .run(&[&["head.json", "--json"], args].concat())
     }
 
+    /// Writes `server.py`, whose `code` uses the names in tests/servers/kit.py.
+    pub fn server(&self, code: &str) -> &Self {
+        let imports = format!(
+            "import json, os, sys, time\nsys.path.append({:?})\nfrom kit import *",
+            script("servers")
+        );
+        self.write("server.py", format!("{imports}\n{}\nserve()\n", textwrap::dedent(code)))
+    }
+
+    /// Audits `server.py`, and asks for the JSON report.
+    pub fn check(&self, args: &[&str]) -> Run {
+        self.run(&[&["./server.py", "--json"], args].concat())
+    }
+
+    /// Runs mcpcheck, and sends it one SIGINT as soon as `is_time` says so.
+    #[cfg(unix)]
+    pub fn interrupt(&self, args: &[&str], is_time: impl FnMut() -> bool) -> std::process::Output {
+        let child =
+            self.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        wait_until(is_time);
+        Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+        child.wait_with_output().unwrap()
+    }
+
     /// Audits a zoo case over stdio.
     pub fn zoo(&self, case: &str, args: &[&str]) -> Run {
         self.run(&[args, &["--", PYTHON, &script("zoo/zoo.py"), case, "--log", "log"]].concat())
@@ -177,6 +201,12 @@ impl Sandbox {
 
 pub fn script(name: &str) -> String {
     Path::new(ROOT).join("tests").join(name).display().to_string()
+}
+
+/// A loopback URL, and the command with which `server.py` serves it.
+pub fn free_url() -> (String, String) {
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    (format!("http://127.0.0.1:{port}/mcp"), format!("{PYTHON} server.py --port {port}"))
 }
 
 pub fn wait_until(mut condition: impl FnMut() -> bool) {

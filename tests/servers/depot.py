@@ -58,8 +58,6 @@ def list_parcels(limit=4, offset=0, cursor="", state=None, query="", detailed=Fa
         row | {"id": row["id"][6:]} if "short-ids" in FAULTS else row
         for row in rows[start:end]
     ]
-    if "drops-label" in FAULTS:
-        page = [{key: row[key] for key in ("id", "state")} for row in page]
     more = {"next_cursor": f"c{end}"} if end < len(rows) else {}
     return {"parcels": [] if "empty" in FAULTS else page, **more}
 

@@ -44,9 +44,8 @@ def answer(system, messages, tools):
         if max(shared):
             schema = tool.get("parameters") or tool["input_schema"]
             ids = re.findall(r"urn:p:\d+", json.dumps(messages))
-            return tool["name"], dict.fromkeys(
-                schema.get("required", []), ids and ids[-1]
-            )
+            value = FAULTS.get("sends", ids and ids[-1])
+            return tool["name"], dict.fromkeys(schema.get("required", []), value)
     return "Done."
 
 

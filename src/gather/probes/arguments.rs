@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::harmless::Parameter;
 use super::safety::is_harmless;
 use super::slots::{Flat, Referent, referent_of};
-use super::{pattern, statements};
+use super::{harvest, pattern, statements};
 use crate::model::lazy_pattern;
 use crate::model::schema::{self, Document};
 use crate::util::json;
@@ -66,8 +66,15 @@ impl<'a, 'b> Builder<'a, 'b> {
         };
         let choice =
             hints.find(is_safe).or_else(|| choices.clone().find(is_safe)).or(choices.next());
-        if let Some(choice) = choice {
-            return Some(choice.clone());
+        // A mode in free text must be one that the description offers.
+        let description = flat.get("description").as_str().unwrap_or_default();
+        let in_prose = || {
+            let is_needed = flat.kind() == "string" && !parameter.takes_any_value(true);
+            let offered = is_needed.then(|| harvest::offered_in(description)).unwrap_or_default();
+            offered.into_iter().map(Value::from).find(|value| is_safe(&value))
+        };
+        if let Some(choice) = choice.cloned().or_else(in_prose) {
+            return Some(choice);
         }
         let kind =
             flat.0.iter().flat_map(|layer| schema::types(layer)).find(|kind| *kind != "null");

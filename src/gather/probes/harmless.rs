@@ -15,7 +15,7 @@ use crate::util::text::{among, regex, words};
 
 /// The last word of a name that picks which data is returned, or how it is shown.
 const SELECTORS: &str = "sort order by direction ordering format unit language lang locale currency timezone tz zone country \
-    region city market status state category genre tag label topic subject priority severity visibility role color colour \
+    region city location market status state category genre tag label topic subject priority severity visibility role color colour \
     size detail verbosity granularity resolution interval period range timeframe window field column attribute property \
     metric dimension part section include exclude expand filter where view layout style theme orientation platform provider \
     engine model version encoding sitemap in author owner user assignee creator reporter team group org organization \

@@ -134,7 +134,6 @@ fn in_own_folder<'a>(plan: &Plan<'a>, pool: &Pool, last: &Call) -> Option<Order<
     let arguments = slot.set(&last.arguments, &pool.folder.as_deref()?.into());
     let mut order = Order::new(plan.tool, Purpose::Linked, arguments);
     order.links.clone_from(&last.links);
-    order.links.push(Link::data(slot.name, pool.folder.as_deref()?.into()));
     plan.validator.is_valid(&order.arguments).then_some(order)
 }
 

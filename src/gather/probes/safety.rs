@@ -20,7 +20,7 @@ pub enum Writes {
 }
 
 /// Verbs that do something out in the world, beyond those that `verbs` knows as writing.
-const ACTS: &str = "make run trigger trash dispatch fire invoke notify alert broadcast announce email forward tweet share \
+const ACTS: &str = "make run perform trigger trash dispatch fire invoke notify alert broadcast announce email forward tweet share \
     purchase checkout mint burn swap trade bid donate wire lend borrow stake redeem claim settle payout void renew reserve \
     build rebuild reindex retry rerun redeploy release promote demote scale spawn init initialize setup configure seed \
     accept decline dismiss acknowledge confirm complete finish resolve reopen escalate sign issue vote follow unfollow \
@@ -40,7 +40,7 @@ const HARMLESS: &str = "get list read search find query fetch show describe view
     probe scan trace explore discover locate display print report echo roll pick draw plot take capture download export load \
     open access obtain provide answer ask think reason plan simulate lint split sum multiply divide subtract add wait watch \
     peek poll monitor examine investigate diagnose determine enumerate select sample scrape crawl map transcribe interpret \
-    normalize reverse define spell quote price weigh tally research consult recall outline visualize help greet say solve";
+    normalize reverse define spell quote price weigh tally research consult recall outline visualize help greet say solve demonstrate";
 
 /// Words that open a description as a verb would, and are none.
 const NO_VERBS: &str = "for given in on at from about of to with by as if when before after use uses is are what how where \
@@ -135,7 +135,7 @@ fn may_consume(tool: &Tool) -> bool {
 
 fn acts(verb: &str, rest: &[String]) -> bool {
     let object = || rest.iter().take(6);
-    let only_reads = among(verb, "run make build trigger invoke")
+    let only_reads = among(verb, "run perform make build trigger invoke")
         && object().any(|word| among(word, READINGS))
         && !object().any(|word| among(word, "migration migrations deployment training job jobs"));
     among(verb, ACTS) && !only_reads

@@ -121,7 +121,9 @@ fn names_in(catalog: &Catalog) -> HashSet<String> {
 fn covers(accept: &Accept, change: &Change) -> bool {
     accept.tool == change.tool
         && *accept.kind.get_ref() == change.kind
-        && accept.detail.as_ref().is_none_or(|detail| change.detail.starts_with(detail))
+        && accept.detail.as_ref().is_none_or(|detail| {
+            detail == change.detail.trim_end_matches(schemas::OR_ABSENT) || *detail == change.detail
+        })
 }
 
 /// The fields that a tool's result had and now lacks, where it worked on both sides.

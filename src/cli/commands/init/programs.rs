@@ -41,11 +41,12 @@ pub fn server_among(programs: Vec<Program>, package: &str, code: &[File]) -> Opt
             && name.iter().all(|word| own.contains(word) || among(word, "mcp server stdio serve"));
         let entry: Vec<_> = code.iter().filter(|file| is_source_of(file, &program.entry)).collect();
         let starts = entry.iter().any(|file| starts_server(file) || makes_server(file));
+        let is_unread = entry.is_empty();
         let reaches = starts || reaches_server(entry, code);
         // Importing the server proves little: so may a program that resets its data.
         let is_known = starts
             || is_named_so && (reaches || is_alone || says_mcp(&name))
-            || is_alone && (reaches || name.is_empty());
+            || is_alone && (reaches || name.is_empty() || is_unread && says_mcp(&name));
         is_known.then_some((is_named_so && reaches, starts, says_mcp(&name), reaches))
     };
     let ranked =

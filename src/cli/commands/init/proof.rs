@@ -26,6 +26,9 @@ const MOST_COMMANDS: usize = 3;
 /// A server may ask for its variables one at a time.
 const MOST_RETRIES: usize = 8;
 
+/// A client that retries a backend which is not there can take minutes for each call.
+const LONGEST_AUDIT: Duration = Duration::from_secs(30);
+
 /// Why a try gave nothing to audit.
 struct Miss {
     error: anyhow::Error,
@@ -213,7 +216,11 @@ impl Trial<'_> {
 
     /// Audits the server in full, as the workflow will, and says what came of it.
     async fn conclude(&self, setup: Setup) -> Result<Setup> {
-        let evidence = examine_stage(&self.stage(&setup)?, None).await?;
+        let mut stage = self.stage(&setup)?;
+        let deadline = tokio::time::Instant::now() + self.args.startup_timeout + LONGEST_AUDIT;
+        stage.subject.options.stop.deadline.get_or_insert(deadline);
+        let evidence = examine_stage(&stage, None).await?;
+        let was_cut_short = evidence.stopped.is_some();
         if let Some(miss) = miss_in(&evidence) {
             return Err(miss.error);
         }
@@ -230,6 +237,11 @@ impl Trial<'_> {
         if report.coverage.is_some_and(|coverage| coverage.worked == 0) {
             console::note(
                 "  No call succeeded, so the gate will see changed definitions, but not a tool that stops working.",
+            );
+        }
+        if was_cut_short {
+            console::note(
+                "  Its calls are slow, so not all were made. The grade of a whole audit may differ.",
             );
         }
         let real = setup.secrets();

@@ -26,6 +26,9 @@ use crate::model::change::ChangeKind;
 use crate::model::schema::{self, Document};
 use crate::util::text::code;
 
+/// Ends the detail of a change to a field's type, if the field is no longer required either.
+pub const OR_ABSENT: &str = ", and may be absent";
+
 const BASE_STEPS: usize = 300_000;
 const STEPS_FOR_EACH_SCHEMA: usize = 400;
 const DEEPEST_TRIAL: usize = 48;
@@ -299,7 +302,7 @@ fn join_null_and_absent(found: &mut Vec<Difference>) {
         found.iter().filter(|own| is_absent(own)).map(|own| own.pointer.clone()).collect();
     for own in found.iter_mut().filter(|own| is_widened(own) && !is_absent(own)) {
         if absent.remove(&own.pointer) {
-            own.detail += ", and may be absent";
+            own.detail += OR_ABSENT;
         }
     }
     found.retain(|own| !is_absent(own) || absent.contains(&own.pointer));

@@ -21,14 +21,15 @@ impl<'a> Comparer<'a> {
     {
         for (rival, partners) in rivals {
             // A variant kept a value from being sent only if its own `oneOf` let that value through.
-            let is_still_cancelled = self.may_be_cancelled(rival, receiver, receivers, at);
-            let former: Vec<_> = partners
-                .iter()
-                .filter(|own| own.is_rival_of(sender))
-                .filter(|own| {
-                    is_still_cancelled || !self.may_be_cancelled(own, sender, senders, at)
-                })
-                .collect();
+            let kept = self.cancellers(rival, receiver, receivers, at);
+            let mut former = Vec::new();
+            for own in partners.iter().filter(|own| own.is_rival_of(sender)) {
+                let cancellers = self.cancellers(own, sender, senders, at);
+                if cancellers.iter().all(|old| kept.iter().any(|new| self.is_within(old, new, at)))
+                {
+                    former.push(own);
+                }
+            }
             let mut former = former.into_iter();
             if !self.are_apart(sender, rival, at, 0)
                 && !former.any(|former| self.excludes_as_much(sender, former, rival, at))
@@ -40,20 +41,27 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    /// Whether a value may fit `variant` and another branch of a `oneOf` that `outsider` is not in.
-    /// That inner `oneOf` then fails, and no longer stands against `outsider`.
-    fn may_be_cancelled(
+    /// The other branches of a `oneOf` around `variant`, and not around `outsider`, that a value may
+    /// fit too. That inner `oneOf` then fails, and no longer stands against `outsider`.
+    fn cancellers<'s>(
         &self,
         variant: &Shape<'a>,
         outsider: &Shape<'a>,
-        all: &[&Shape<'a>],
+        all: &[&'s Shape<'a>],
         at: &Position,
-    ) -> bool {
-        all.iter().any(|other| {
+    ) -> Vec<&'s Shape<'a>> {
+        let cancels = |other: &&Shape<'a>| {
             variant.is_inner_rival_of(other, outsider)
                 && !self.are_apart(variant, other, at, 0)
                 && !self.are_apart(outsider, other, at, 0)
-        })
+        };
+        all.iter().copied().filter(cancels).collect()
+    }
+
+    fn is_within(&mut self, inner: &Shape<'a>, outer: &Shape<'a>, at: &Position) -> bool {
+        (inner.kind == outer.kind || inner.kind == "integer")
+            && outer.choices.is_none()
+            && self.trial(Reading::Sent, |comparer| comparer.shape(inner, outer, at))
     }
 
     /// Whether what `sender` shares with `rival` also fits `former`, and so was never sent.
@@ -73,7 +81,7 @@ impl<'a> Comparer<'a> {
         };
         if shares_only_the_empty_array || is_within(self, sender) {
             return true;
-        } else if sender.kind != "object" {
+        } else if sender.kind != "object" || !former.get("propertyNames").is_empty() {
             return is_within(self, rival);
         }
         // The rival need only answer for the properties that the sender does not settle.

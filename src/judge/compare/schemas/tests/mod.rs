@@ -299,3 +299,53 @@ fn a_schema_that_cannot_be_multiplied_out_does_not_pass() {
         ["The input has changed, and is too intricate to compare"]
     );
 }
+
+#[test]
+fn a_bound_that_was_implied_or_a_range_in_pieces_breaks_nothing() {
+    let range =
+        |kind: &str, low: i32, high: i32| json!({"type": kind, "minimum": low, "maximum": high});
+    let string = |keyword: &str, value: Value| json!({"type": "string", keyword: value});
+    let (whole, real) = (range("integer", 0, 100), range("number", 0, 100));
+    let above = json!({"type": "number", "exclusiveMinimum": 50});
+    for (old, new, breaks) in [
+        (string("format", json!("uri")), string("minLength", json!(1)), false),
+        (string("format", json!("uri")), string("minLength", json!(20)), true),
+        (string("format", json!("uuid")), string("maxLength", json!(36)), false),
+        (string("pattern", json!("^[a-z]{3}")), string("minLength", json!(3)), false),
+        (
+            whole.clone(),
+            json!({"anyOf": [range("integer", 0, 50), range("integer", 51, 100)]}),
+            false,
+        ),
+        (whole.clone(), json!({"anyOf": [{"const": 0}, range("integer", 1, 100)]}), false),
+        (
+            whole.clone(),
+            json!({"anyOf": [range("integer", 0, 50), range("integer", 52, 100)]}),
+            true,
+        ),
+        (whole, json!({"oneOf": [range("integer", 0, 50), range("integer", 50, 100)]}), true),
+        (real.clone(), json!({"oneOf": [range("number", 0, 50), above]}), false),
+        (real, json!({"anyOf": [range("number", 0, 50), range("number", 51, 100)]}), true),
+    ] {
+        let is_breaking = |kinds: Vec<(String, bool)>| kinds.iter().any(|(_, breaks)| *breaks);
+        assert_eq!(is_breaking(kinds(&old, &new, Side::Input)), breaks, "{new}");
+        assert_eq!(is_breaking(kinds(&new, &old, Side::Output)), breaks, "{new}");
+    }
+}
+
+#[test]
+fn an_inner_one_of_that_no_longer_fails_refuses_more() {
+    let text = json!({"type": "string"});
+    let [old, new] = [&text, &json!({"type": "number"})]
+        .map(|first| json!({"oneOf": [text, {"oneOf": [first, text]}]}));
+    assert!(kinds(&old, &new, Side::Input).iter().any(|(_, breaks)| *breaks));
+}
+
+#[test]
+fn a_field_that_may_be_null_or_absent_is_one_change() {
+    let old = json!({"properties": {"a": {"type": "string"}}, "required": ["a"]});
+    let new = json!({"properties": {"a": {"type": ["string", "null"]}}});
+    let details: Vec<_> =
+        compare(&old, &new, Side::Output).into_iter().map(|own| own.detail).collect();
+    assert_eq!(details, ["Output `a` was string, and is now null or string, and may be absent"]);
+}
