@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use crate::show::Format;
-use crate::util::text::{among, regex};
+use crate::util::environment::variable;
+use crate::util::text::regex;
 use crate::util::{files, json};
 
 /// The start of the regular file at `path`, unless there is nothing to lose in it.
@@ -43,17 +44,13 @@ pub fn check_snapshot(path: &Path) -> Result<()> {
 pub fn check_reports(outputs: &[(Format, PathBuf)]) -> Result<()> {
     const JSON: &str = r#"\{\s*"(schemaVersion": *\d+,\s*"(target|label|servers)|\$schema": *"[^"]*sarif|runs|version": *"2\.1\.0)"#;
     const MARKUP: &str = r"## (✅|❌)|<\?xml[^>]*>\s*<testsuite|<svg[^>]*(?i:mcp)|(?i:<!doctype html>(?s:.*)mcpcheck)";
+    const TEXT: &str = r".*\n((stdio|Streamable HTTP|HTTP\+SSE|saved listing|source)( ·|\n)|  (healthy|warning|error|disabled) )|::(error|warning|notice)\b|mcpcheck: MCP Score: ";
     for (_, path) in outputs {
         let Some(start) = start_of(path) else { continue };
-        // Text for a terminal or a log has no opening by which to know it.
-        let is_log =
-            path.extension().is_none_or(|ending| among(&ending.to_string_lossy(), "txt log out"))
-                && !start.starts_with("#!")
-                && !start.contains('\0')
-                && !path.file_name().is_some_and(|name| {
-                    regex!(r"^(\.|requirements|[A-Z][a-z]+file$)").is_match(&name.to_string_lossy())
-                });
-        if !is_log && !regex!(r"^({JSON}|{MARKUP})", JSON, MARKUP).is_match(&start) {
+        let is_summary =
+            variable("GITHUB_STEP_SUMMARY").is_some_and(|own| is_same_file(own.as_ref(), path));
+        if !is_summary && !regex!(r"^({JSON}|{MARKUP}|{TEXT})", JSON, MARKUP, TEXT).is_match(&start)
+        {
             bail!(
                 "--output would overwrite {}, which is not a report. Choose another name, or delete that file",
                 path.display()

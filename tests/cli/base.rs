@@ -252,7 +252,7 @@ fn the_base_has_the_ignored_files_and_writes_to_none() {
         format!(
             "open('node_modules/.client', 'a').write(open('side').read())\n\
             @tool('List the orders.')\ndef list_orders():\n    \
-            if not (os.path.exists('.env') and os.path.exists('data/shop.db')): raise ToolError('SHOP_DB is not set')\n    {end}"
+            if not (os.path.exists('.env') and open('data/shop.db').read() == ''): raise ToolError('SHOP_DB is not set')\n    {end}"
         )
     };
     let sandbox = &repository.0;
@@ -267,7 +267,9 @@ fn the_base_has_the_ignored_files_and_writes_to_none() {
     repository.branch();
     let run = sandbox
         .write("side", "head")
-        .server(&server("raise ToolError('no column')"))
+        .server(&server(
+            "open('data/shop.db', 'w').write('migrated'); raise ToolError('no column')",
+        ))
         .check(&["--base", "main"]);
     assert!(run.code == 1 && findings(&run.json(), "tool-regressed").len() == 1, "{}", run.stdout);
     assert!(!sandbox.read("node_modules/.client").contains("base"));

@@ -11,7 +11,8 @@ fn only_an_earlier_output_is_replaced() {
         ("server.py", "import mcp"),
         ("package.json", "{}"),
         ("README.md", "# mcpcheck"),
-        ("Makefile", "all:"),
+        ("LICENSE", "MIT"),
+        ("notes.txt", "Mine"),
     ] {
         sandbox.write(name, content);
         sandbox.audit(&listing, &["--save", name]).refused("not a snapshot");

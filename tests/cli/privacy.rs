@@ -10,11 +10,11 @@ fn no_report_holds_a_learnt_value_or_a_file_s_text() {
     sandbox.server(
         r#"
         @tool("List the customers.")
-        def list_customers(): return [{"id": "acme bakery"}]
+        def list_customers(): return [{"id": "acme bakery", "owner": "Jo 4242"}]
         @tool("Get one customer.", ["customer_id"], customer_id={"type": "string"})
         def get_customer(customer_id):
             if customer_id != "acme bakery": raise ToolError("Customer not found")
-            raise ToolError(f"TypeError: cannot load /c/acme%20bakery for {customer_id}")
+            raise ToolError(f"TypeError: cannot load /c/acme%20bakery for {customer_id} of Jo 4242")
         @tool("List the files.")
         def list_files(): return "[FILE] README.md"
         @tool("Read one file.", ["path"], path={"type": "string"})

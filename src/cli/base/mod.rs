@@ -6,6 +6,7 @@ mod args;
 pub mod baseline;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow, bail};
 use tokio::sync::watch;
@@ -17,7 +18,7 @@ use super::{console, settings};
 use crate::gather::base::checkout::{Checkout, Commit};
 use crate::gather::base::packages;
 use crate::gather::base::relocate::{Relocation, borrows_python};
-use crate::gather::base::surroundings::Surroundings;
+use crate::gather::base::surroundings::{Surroundings, built_files};
 use crate::gather::stage::{Build, Stage};
 use crate::gather::target::Target;
 use crate::gather::{Cleanup, Stop};
@@ -31,6 +32,8 @@ pub struct Base {
     pub commit: Commit,
     /// The base's own config, as if it stood where the head's does.
     config: Option<Result<Config>>,
+    /// Set by [`Self::keep_surroundings`].
+    surroundings: OnceLock<Result<Surroundings>>,
 }
 
 /// The base, checked out.
@@ -70,7 +73,13 @@ impl Base {
             bail!("--config-from base: {} is not in the repository", path.display());
         }
         let config = commit.text(&path).map(|text| settings::parse_config(&path, text?));
-        Ok(Some(Self { commit, config }))
+        Ok(Some(Self { commit, config, surroundings: OnceLock::new() }))
+    }
+
+    /// Sets the untracked files aside for the base. Call this before the head can change them.
+    pub fn keep_surroundings(&self) -> Result<&Surroundings> {
+        let kept = self.surroundings.get_or_init(|| Surroundings::keep(&self.commit));
+        kept.as_ref().map_err(|error| anyhow!("{error:#}"))
     }
 
     fn own_config(&self) -> Option<&Config> {
@@ -125,10 +134,10 @@ impl Base {
         let build = settings::build(args, &launch, true).map(|build| relocation.build(&build));
         let secrets = head.subject.options.secrets(&head.subject.target);
         let stop = Stop { interrupt: Some(INTERRUPT.clone()), ..head.subject.options.stop.clone() };
-        let surroundings = Surroundings::of(&self.commit)?;
+        let surroundings = self.keep_surroundings()?;
         let mut head_s_files = relocation.changed_files()?;
         if !head_s_files.is_empty() {
-            head_s_files.extend(surroundings.built.iter().cloned());
+            head_s_files.extend(built_files(&self.commit)?);
         }
         let folder = head.subject.options.cwd.as_deref().unwrap_or(Path::new("."));
         let installs = build.as_ref().is_some_and(|build| packages::installs(&build.script));

@@ -55,6 +55,10 @@ async fn audit(
     let lab = Lab::new(args, trials, &config)?;
     let gate = &args.report.gate;
     let base = base.filter(|_| gate.baseline.is_none() && !gate.no_baseline);
+    if let Some(base) = base.as_ref().filter(|base| first.is_none() && base.is_run(args, &config)) {
+        // A failure is reported when the base's turn comes.
+        let _ = base.keep_surroundings();
+    }
     let prepare = |target: Option<&Target>| {
         let has_file = gate.baseline.is_some() || config.gate.baseline.is_some();
         let mut conclusion = if base.is_some() || args.base.no_base && !has_file {

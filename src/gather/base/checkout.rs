@@ -99,8 +99,12 @@ impl Commit {
     pub fn changed_files(&self) -> Result<Vec<PathBuf>> {
         // `git diff` would refresh the index.
         let tracked = list(&self.root, &["diff-index", "--name-only", "-z", &self.id])?;
-        let new = list(&self.root, &["ls-files", "--others", "--exclude-standard", "-z"])?;
-        Ok([tracked, new].concat())
+        Ok([tracked, self.untracked_files()?].concat())
+    }
+
+    /// The files that git neither tracks nor ignores, from the root.
+    pub fn untracked_files(&self) -> Result<Vec<PathBuf>> {
+        list(&self.root, &["ls-files", "--others", "--exclude-standard", "-z"])
     }
 
     /// The files and whole folders of the working tree that git ignores, from the root.

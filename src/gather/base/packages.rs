@@ -18,8 +18,7 @@ const PYTHON_FILES: [&str; 5] =
 
 /// Whether a build installs the packages itself.
 pub fn installs(script: &str) -> bool {
-    regex!(r"\b(install|sync)\b|\b(npm|pnpm|bun) (--\S+ )*(ci|i)\b|\byarn *($|[;&]|--)")
-        .is_match(script)
+    regex!(r"\binstall\b|\b(npm|pnpm|bun) (--\S+ )*(ci|i)\b|\byarn *($|[;&]|--)").is_match(script)
 }
 
 /// Copies `node_modules`, for a server that runs in `folder`. A link would let the base write to the

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::checkout::Commit;
-use super::copy::{ENVIRONMENTS, files_below, is_foreign};
+use super::copy::{files_below, is_foreign};
 use crate::gather::stage::{Build, Stage};
 use crate::gather::target::Target;
 use crate::gather::transport::stdio::belongs_to_ci;
@@ -83,8 +83,14 @@ impl Relocation<'_> {
         let starts: Vec<_> = path.ancestors().collect();
         starts.into_iter().rev().find_map(|start| {
             let rest = self.commit.within(&start.canonicalize().ok()?)?;
-            (!is_installed(&rest)).then(|| (start.to_owned(), rest))
+            (!self.is_installed(&rest)).then(|| (start.to_owned(), rest))
         })
+    }
+
+    /// Whether a path from the root is among installed packages, which are not the project's code.
+    fn is_installed(&self, path: &Path) -> bool {
+        let mut folders = path.ancestors().filter(|folder| !folder.as_os_str().is_empty());
+        folders.any(|folder| is_foreign(&self.commit.root.join(folder)))
     }
 
     /// A word of a command that ran in `folder`.
@@ -101,7 +107,8 @@ impl Relocation<'_> {
     fn command(&self, words: &[String], folder: &Path) -> Vec<String> {
         let moved = |word: &String| {
             let (before, after) = (folder.join(word), self.path(&folder.join(word)));
-            let is_installed = self.commit.within(&before).is_some_and(|rest| is_installed(&rest));
+            let is_installed =
+                self.commit.within(&before).is_some_and(|rest| self.is_installed(&rest));
             if is_installed && before.exists() && !after.exists() {
                 std::path::absolute(&before).unwrap_or(before).display().to_string()
             } else {
@@ -112,8 +119,8 @@ impl Relocation<'_> {
         // A program on PATH may be a link into the working tree, as after `npm link`.
         let program = words.first().filter(|name| !name.contains(['/', '\\']));
         let real = program.and_then(|name| which::which(name).ok()?.canonicalize().ok());
-        if let Some(real) =
-            real.filter(|real| self.commit.within(real).is_some_and(|rest| !is_installed(&rest)))
+        if let Some(real) = real
+            .filter(|real| self.commit.within(real).is_some_and(|rest| !self.is_installed(&rest)))
         {
             words[0] = self.path(&real).display().to_string();
         }
@@ -129,10 +136,12 @@ impl Relocation<'_> {
             let after = self.text(&value);
             let value = match () {
                 () if after == value => value,
-                // The checkout's programs come first, and the others are still found.
+                // Each folder follows its counterpart, so an active environment is still found.
                 () if name.to_uppercase().ends_with("PATH") && !Path::new(&after).is_file() => {
-                    let all = std::env::split_paths(&after).chain(std::env::split_paths(&value));
-                    joined(all).unwrap_or(after)
+                    let pairs = std::env::split_paths(&after).zip(std::env::split_paths(&value));
+                    let mut all: Vec<_> = pairs.flat_map(<[_; 2]>::from).collect();
+                    all.dedup();
+                    joined(all.into_iter()).unwrap_or(after)
                 }
                 () if Path::new(&after).exists() => after,
                 () => value,
@@ -187,16 +196,20 @@ impl Relocation<'_> {
             }
             _ => return Ok(()),
         };
-        let is_own_file = |word: &String| {
+        let is_own_file = |word: &str| {
             let path = folder.join(word.rsplit('=').next().unwrap_or_default());
-            let is_code =
-                path.is_file() || path.join("package.json").is_file() && words[0] == "node";
-            is_code && path.strip_prefix(self.to).is_ok_and(|rest| !is_installed(rest))
+            let is_module =
+                path.join("package.json").is_file() || path.with_extension("js").is_file();
+            let is_code = path.is_file() || is_module && words[0] == "node";
+            is_code && path.strip_prefix(self.to).is_ok_and(|rest| !self.is_installed(rest))
         };
         let program = words.first().and_then(|first| Path::new(first).file_stem()?.to_str());
         let is_runner = program.is_some_and(|program| among(program, RUNNERS));
         let is_python = is_own_python(folder, program.unwrap_or_default(), words);
-        if !(words.iter().any(is_own_file) || is_runner || is_python) {
+        if !(words.iter().flat_map(|word| word.split(' ').chain([&**word])).any(is_own_file)
+            || is_runner
+            || is_python)
+        {
             bail!(
                 "its command names no file that the base has. If the server is built or installed, give --build"
             );
@@ -216,10 +229,6 @@ pub fn borrows_python(moved: &Stage, checkout: &Path) -> bool {
     let folder = moved.subject.options.cwd.as_deref().unwrap_or(checkout);
     !folder.join(program).canonicalize().is_ok_and(|_| folder.join(program).starts_with(checkout))
         && (name.starts_with("python") || is_own_python(folder, &name, words))
-}
-
-fn is_installed(path: &Path) -> bool {
-    path.iter().any(|step| among(&step.to_string_lossy(), ENVIRONMENTS))
 }
 
 fn joined(paths: impl Iterator<Item = PathBuf>) -> Option<String> {

@@ -70,7 +70,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         let description = flat.get("description").as_str().unwrap_or_default();
         let in_prose = || {
             let is_needed = flat.kind() == "string" && !parameter.takes_any_value(true);
-            let offered = is_needed.then(|| harvest::offered_in(description)).unwrap_or_default();
+            let offered = harvest::offered_in(if is_needed { description } else { "" });
             offered.into_iter().map(Value::from).find(|value| is_safe(&value))
         };
         if let Some(choice) = choice.cloned().or_else(in_prose) {

@@ -11,11 +11,11 @@ use super::statements;
 use crate::model::catalog::Tool;
 use crate::model::schema::{self, COMBINATORS, Document};
 use crate::util::json;
-use crate::util::text::{among, regex, words};
+use crate::util::text::{among, regex, sentences, words};
 
 /// The last word of a name that picks which data is returned, or how it is shown.
 const SELECTORS: &str = "sort order by direction ordering format unit language lang locale currency timezone tz zone country \
-    region city location market status state category genre tag label topic subject priority severity visibility role color colour \
+    region city location market exchange league sport season environment env network chain status state category genre tag label topic subject priority severity visibility role color colour \
     size detail verbosity granularity resolution interval period range timeframe window field column attribute property \
     metric dimension part section include exclude expand filter where view layout style theme orientation platform provider \
     engine model version encoding sitemap in author owner user assignee creator reporter team group org organization \
@@ -40,10 +40,10 @@ const READINGS: &str = "get list read search find query fetch show describe view
 /// Verbs that change data wherever they stand.
 const CHANGES: &str = "delete remove erase wipe purge destroy clear reset flush prune evict discard overwrite rewrite write \
     save persist modify mutate consume acknowledge ack dequeue pop drain repair rebuild reindex vacuum rotate cleanup send \
-    install execute kill restart revoke force dedupe autofix forget";
+    install kill restart revoke force dedupe autofix forget gc maintenance retention";
 /// Verbs that are as often nouns or adjectives, or may be about the output.
 const MAYBE_CHANGES: &str = "update create store commit merge archive close move rename charge apply compact empty mark drop \
-    fix trim truncate clean refresh cancel publish expire replace sync lock claim advance retain keep";
+    fix trim truncate clean refresh cancel publish expire replace sync lock claim advance retain keep set change assign execute";
 
 /// A parameter, with every schema that may apply to it.
 pub struct Parameter<'a> {
@@ -132,7 +132,7 @@ impl<'a> Parameter<'a> {
         let is_plain_data = !self.is_switch()
             && self.choices().next().is_none()
             && !self.picks_behaviour()
-            && !self.is_named_for_a_change();
+            && !self.may_change_data();
         self.only_selects() || is_plain_data && is_required
     }
 
@@ -155,7 +155,16 @@ impl<'a> Parameter<'a> {
 
     /// The position in which a switch that can change data does not.
     fn harmless_position(&self) -> Option<bool> {
-        if self.opens_with(SAFEGUARDS) || self.words == ["read", "only"] {
+        let acts_when_off = |sentence: &str| {
+            regex!(r"(?i)\b(false|unless|otherwise|disabled)\b").is_match(sentence)
+                && !regex!(r"(?i)\btrue\b").is_match(sentence)
+                && tells_of_a_change(sentence)
+        };
+        let mut clauses = sentences(self.description).flat_map(|own| own.split(['(', ';']));
+        if self.opens_with(SAFEGUARDS)
+            || self.words == ["read", "only"]
+            || clauses.any(acts_when_off)
+        {
             Some(true)
         } else {
             (self.opens_with(CHANGES) || self.opens_with("mark fix auto")).then_some(false)
@@ -195,7 +204,7 @@ fn says_it_selects(description: &str) -> bool {
 }
 
 /// Whether a description says that data is changed. "Deleted items" does not, "are deleted" does.
-fn tells_of_a_change(description: &str) -> bool {
+pub fn tells_of_a_change(description: &str) -> bool {
     let words = words(description);
     let is_at = |at: Option<usize>, list| {
         at.and_then(|at| words.get(at)).is_some_and(|own| among(own, list))
@@ -217,8 +226,7 @@ fn tells_of_a_change(description: &str) -> bool {
             || is_one_of(MAYBE_CHANGES, &endings)
                 && is_at(Some(at + 1), "a an the all any each every it its them old up as")
     };
-    const LASTING: &str =
-        r"for good|permanent|irreversib|be undone|side.effect|(off|from) the queue";
+    const LASTING: &str = r"for good|permanent|irreversib|be undone|side.effect|thrown away|garbage|(leaves?|off) the queue";
     const OTHER_LANGUAGES: &str =
         r"删除|刪除|清空|清除|写入|削除|삭제|удал|очист|lösch|supprim|elimin|borra";
     words.iter().enumerate().any(is_change)
@@ -422,6 +430,12 @@ mod tests {
             ("clear", json!({"type": "boolean", "default": false}), false),
             ("peek", json!({"type": "boolean", "default": false}), true),
             ("keep", switch("Unless this is set, the rows are erased."), true),
+            ("leave_on_server", switch("If false they are deleted."), true),
+            (
+                "use_cache",
+                json!({"type": "boolean", "default": true, "description": "Set false to force a refresh."}),
+                false,
+            ),
             ("preview", switch("Add the first line of each."), false),
             ("mode", json!({"enum": ["report", "repair"], "default": "repair"}), true),
         ] {

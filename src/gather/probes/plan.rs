@@ -4,7 +4,7 @@ use jsonschema::Validator;
 use serde_json::{Map, Value, json};
 
 use super::arguments::Builder;
-use super::harmless::Parameter;
+use super::harmless::{self, Parameter};
 use super::slots::{Slot, referent_of};
 use crate::model::catalog::Tool;
 use crate::model::evidence::Purpose;
@@ -32,7 +32,10 @@ impl<'a> Plan<'a> {
 pub fn new(tool: &Tool) -> Result<Plan<'_>, &'static str> {
     let document = Document::new(tool.input_schema());
     let validator = document.validator().ok_or("its input schema is not valid")?;
-    let valid = Builder::candidates(&document).find(|arguments| validator.is_valid(arguments));
+    let candidates = || Builder::candidates(&document).filter(|own| validator.is_valid(own));
+    let valid = candidates()
+        .find(|own| harmless::allows_all(tool, own, &[]))
+        .or_else(|| candidates().next());
     let mut valid = valid.ok_or("no valid arguments could be built from its schema")?;
     let layers = document.layers("", document.root, &["allOf"]);
     let properties: Vec<_> =

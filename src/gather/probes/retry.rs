@@ -10,7 +10,7 @@ use crate::util::text::{clip, regex};
 /// The pauses before the tries after an outage, and after any other failure that has no plain cause.
 const AFTER_AN_OUTAGE: &[Duration] =
     &[Duration::ZERO, Duration::from_millis(200), Duration::from_millis(600)];
-const AFTER_A_FAILURE: &[Duration] = &[Duration::ZERO];
+const AFTER_A_FAILURE: &[Duration] = &[Duration::ZERO, Duration::ZERO];
 /// How often one error may last before it gets no more tries, and how often any may.
 const MOST_ALIKE: usize = 3;
 const MOST_IN_ALL: usize = 30;

@@ -115,8 +115,7 @@ fn may_act(tool: &Tool) -> bool {
 fn may_consume(tool: &Tool) -> bool {
     const STORE: &str =
         r"\b(queues?|inbox|mailbox|stack|buffer|backlog|topic|subscription|spool|pool)\b";
-    const TAKES: &str =
-        r"\b(take|pop|pull|pick|draw|grab|receive|poll|shift|hand)(s|ing)?\b|\bnext\b";
+    const TAKES: &str = r"\b(take|pop|pull|pick|draw|grab|receive|poll|shift|hand)(s|ing)?\b|\bnext (message|job|item|task|event|entry|record|available|pending|waiting|unread|in)";
     const SPENDS: &str = r"\b(only|just|exactly|at most) once\b|\b(not|never) be \w+ again|\badvanc\w+ the \w*\s?(cursor|offset|position|pointer)|\b(consum|dequeu|drain)(e?s|ing|ed)\b";
     const LOOKS: &str = r"\bpeek|\b(without|not|never) (\w+ )?(remov|consum|delet|tak)";
     let opening = sentences(tool.description()).next().unwrap_or_default();
@@ -129,8 +128,19 @@ fn may_consume(tool: &Tool) -> bool {
     let spends = regex!(r"(?i)\b(returned|delivered|handed out|read|shown)\b")
         .is_match(tool.description())
         && regex!(r"(?i){SPENDS}", SPENDS).is_match(tool.description());
+    // Later sentences are more often about other tools.
+    let adds_a_change = |sentence: &str| {
+        let aside = regex!(
+            r"(?i), \w+ing |[;,] it | and (\w+ (it|them)\b)|\b(are|is|gets?) \w+ed (after|once|when|as|on)\b"
+        );
+        aside.find(sentence).is_some_and(|at| {
+            let words: Vec<_> = sentence[at.start()..].split_whitespace().take(5).collect();
+            harmless::tells_of_a_change(&words.join(" "))
+        })
+    };
     let whole = format!("{summary} {}", tool.description());
-    (takes || is_named || spends) && !regex!(r"(?i){LOOKS}", LOOKS).is_match(&whole)
+    (takes || is_named || spends || sentences(tool.description()).take(2).any(adds_a_change))
+        && !regex!(r"(?i){LOOKS}", LOOKS).is_match(&whole)
 }
 
 fn acts(verb: &str, rest: &[String]) -> bool {
@@ -264,6 +274,11 @@ mod tests {
             ("books", "The shelf.", "Delete all books"),
             ("next_job", "Take the next job off the queue.", ""),
             ("get_next_message", "Returns the oldest message of the inbox.", ""),
+            ("read_events", "Read new events. Events are discarded after reading.", ""),
+            ("get_outbox", "Get the outbox's messages, emptying it.", ""),
+            ("get_job", "Get the oldest job; it leaves the queue.", ""),
+            ("fetch_job", "Fetch a job and lock it for this worker.", ""),
+            ("read_stream", "Read from the stream, committing the offset.", ""),
             ("pop_event", "", ""),
             ("receive_messages", "", ""),
             ("get_code", "Get a voucher code. Each is returned only once.", ""),
@@ -284,6 +299,7 @@ mod tests {
             ("resolve_library_id", "Resolves a package name to an id.", ""),
             ("weather_forecast", "Weather for a city.", ""),
             ("get_messages", "Get the messages that wait in the queue.", ""),
+            ("get_subscription", "Get a subscription and its next billing date.", ""),
             ("peek_next", "Show the next job of the queue without removing it.", ""),
             ("convert_time", "Convert a time between zones.", ""),
         ] {

@@ -11,14 +11,17 @@ const WRITES: &str = "insert update delete drop create alter truncate merge repl
 /// What may stand before a bracket: keywords, and functions that have no effect.
 const PURE: &str = "select from where join on and or not in as exists any all by over values using having union with then \
     else when match query count sum avg min max round abs floor ceil sqrt lower upper length trim substr substring concat \
-    coalesce nullif ifnull cast extract date now strftime date_trunc distinct row_number rank";
+    coalesce nullif ifnull cast extract date now strftime date_trunc distinct row_number rank \
+    dense_rank lag lead group_concat string_agg array_agg datetime time julianday to_char year month day json_extract instr";
 
 /// Whether the server may run the text that a parameter with these `words` in its name is given.
 pub fn takes_code(tool: &Tool, words: &[String], description: &str) -> bool {
     let has = |list| words.last().is_some_and(|last| among(last, list));
     let runs_queries = || {
         let prose = format!("{} {}", tool.name().replace('_', " "), tool.description());
-        regex!(r"(?i)\b(sql\w*|\w+sql|cypher|graphql|sparql|redis|(run|execute|evaluate)s? (\S+ ){0,3}(query|statement))\b")
+        let searches =
+            super::pool::singulars(tool.name()).iter().any(|word| among(word, "search find"));
+        !searches && regex!(r"(?i)^query\b|\b(database|db|sql\w*|\w+sql|cypher|graphql|sparql|redis|(run|execute|evaluate)s? (\S+ ){0,3}(query|statement))\b")
             .is_match(&prose)
     };
     has(
@@ -41,7 +44,15 @@ pub fn only_reads(code: &str) -> bool {
     }
     // Dialects disagree on comments and escapes, so either could hide a second statement.
     let is_one_statement = !regex!(r"[;#\\]|--|/\*").is_match(code);
-    let lower = code.to_lowercase();
+    // The words of a string are no keywords, unless other quotes blur where it ends.
+    let lower = regex!(r#"^[^"`$\[]*$"#)
+        .is_match(code)
+        .then(|| regex!(r"'[^']*'").replace_all(code, "''"))
+        .unwrap_or(code.into())
+        .to_lowercase();
+    if regex!(r"^pragma (table_x?info|index_list|foreign_key_list)\(['\w]+\)$").is_match(&lower) {
+        return true;
+    }
     let mut keywords = lower.split(|c: char| !c.is_alphanumeric() && c != '_');
     let opens_well =
         lower.starts_with('{') || words(&lower).first().is_some_and(|first| among(first, OPENINGS));
@@ -54,9 +65,8 @@ pub fn only_reads(code: &str) -> bool {
 
 /// Whether `text` holds a statement that writes, whatever parameter it is given to.
 pub fn is_a_write(text: &str) -> bool {
-    const SQL: &str = r"\b(drop|alter|truncate|create) +(table|database|schema|index|view)\b|\bdelete +from\b|\binsert +into\b|\bupdate +\S+ +set\b";
-    const OTHERS: &str =
-        r"\bdetach +delete\b|\bmutation\b.*\{|^\s*flush(all|db)\b|\.(drop|remove|delete\w*)\(";
+    const SQL: &str = r"\b(drop|alter|truncate|create) +(table|database|schema|index|view|trigger)\b|\bdelete +from\b|\b(insert|replace|merge) +into\b|\bupdate .+ set .+=";
+    const OTHERS: &str = r"\bdetach +delete\b|\bmutation\b.*\{|^\s*(flush(all|db)|truncate|vacuum|(?-i:DROP|DEL|ALTER|GRANT|REVOKE))\b|\.(drop|remove|delete\w*)\(";
     regex!(r"(?i){SQL}|{OTHERS}", SQL, OTHERS).is_match(text)
 }
 
@@ -71,6 +81,8 @@ mod tests {
             "with recent as (select 1) select * from recent",
             "MATCH (n) RETURN n",
             "{ orders { id } }",
+            "SELECT group_concat(item) FROM orders WHERE status = 'update'",
+            "PRAGMA table_info(orders)",
             "2 * (3 + 4)",
         ] {
             assert!(only_reads(code), "{code}");

@@ -9,13 +9,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::judge::Audit;
 use crate::judge::finding::Finding;
+use crate::model::answer::fields;
 use crate::model::catalog::Catalog;
 use crate::model::change::ChangeKind;
 use crate::model::config::Accept;
 use crate::model::evidence::State;
 use crate::model::finding::Age;
 use crate::model::report::{Change, Comparison, Fixed, ToolDelta};
-use crate::util::text::code;
+use crate::util::text::{code, plural};
 
 pub fn compare(base: &Audit, head: &Audit, accepted: &[Accept]) -> Comparison {
     let secrets = &head.evidence.secrets;
@@ -141,15 +142,19 @@ fn vanished_fields(base: &Audit, head: &Audit) -> Vec<Change> {
                 .any(|own| own.strip_prefix(parent).is_some_and(|rest| rest.starts_with('.'))),
             None => !now.fields.is_empty(),
         };
-        for field in
-            before.fields.iter().filter(|field| !now.fields.contains(field)).filter(has_kept_parent)
-        {
+        let gone = before.fields.iter().filter(|field| !now.fields.contains(field));
+        let (unnamed, named): (Vec<_>, Vec<_>) =
+            gone.filter(has_kept_parent).partition(|field| field.starts_with(fields::UNNAMED));
+        let withheld = (!unnamed.is_empty()).then(|| {
+            format!("{}, not named here because a key may be data", plural(unnamed.len(), "key"))
+        });
+        for field in named.into_iter().map(|field| code(field)).chain(withheld) {
             let kind = ChangeKind::ResultFieldRemoved;
             changes.push(Change {
                 tool: head.evidence.secrets.redact(tool),
                 kind: kind.id().into(),
                 breaking: kind.is_breaking(),
-                detail: format!("Its result no longer has {}", code(field)),
+                detail: format!("Its result no longer has {field}"),
                 accepted: None,
                 pointer: None,
                 location: None,

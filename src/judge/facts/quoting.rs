@@ -5,7 +5,8 @@
 
 use super::reproduce::{mask, placeholder};
 use super::{CallFacts, Facts, Proof, diagnosis};
-use crate::model::evidence::{Call, Failure};
+use crate::model::evidence::{Call, Failure, Link};
+use crate::util::json;
 use crate::util::text::{clip, plural, squeeze};
 
 const FILE_WITHHELD: &str = "(not shown, because it may quote one of your files)";
@@ -21,7 +22,7 @@ impl Facts<'_> {
         if call.reads_file() {
             return FILE_WITHHELD.into();
         }
-        self.quote(&mask(&clip(text, 20_000), &call.links))
+        self.quote(&self.without_data(&clip(text, 20_000), &call.links))
     }
 
     /// The error that `call` got, or else what kind of result.
@@ -52,7 +53,27 @@ impl Facts<'_> {
         // Its log may tell of any earlier call too.
         let calls = self.evidence.probes.calls.iter();
         let links: Vec<_> = calls.flat_map(|call| &call.links).cloned().collect();
-        diagnosis::telling_end(&self.evidence.secrets.redact_all(&mask(&failure.output(), &links)))
+        diagnosis::telling_end(
+            &self.evidence.secrets.redact_all(&self.without_data(&failure.output(), &links)),
+        )
+    }
+
+    /// `text` without the values in `links`, or the names and addresses that any result held.
+    fn without_data(&self, text: &str, links: &[Link]) -> String {
+        let mut links = links.to_vec();
+        let results = self.evidence.probes.calls.iter().filter(|call| call.answer.worked());
+        for (call, data) in results.filter_map(|call| Some((call, call.answer.data.as_ref()?))) {
+            json::each_string(data, "", &mut |_, value| {
+                let is_personal = (5..200).contains(&value.len()) && value.contains([' ', '@']);
+                if is_personal
+                    && text.contains(value)
+                    && !call.arguments.to_string().contains(value)
+                {
+                    links.push(Link::data("data", value.into()));
+                }
+            });
+        }
+        mask(text, &links)
     }
 
     /// The value that an experiment sent.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::gather::source::tree::File;
+use crate::model::verbs;
 use crate::util::text::{among, has_word, regex, words};
 
 /// How many imports away from a program's entry its server may be.
@@ -46,7 +47,13 @@ pub fn server_among(programs: Vec<Program>, package: &str, code: &[File]) -> Opt
         // Importing the server proves little: so may a program that resets its data.
         let is_known = starts
             || is_named_so && (reaches || is_alone || says_mcp(&name))
-            || is_alone && (reaches || name.is_empty() || is_unread && says_mcp(&name));
+            || is_alone
+                && (reaches
+                    && (name.len() < 2
+                        || says_mcp(&name)
+                        || regex!(r"(index|main|cli|server)_*$").is_match(&stem(&program.entry)))
+                    || name.is_empty()
+                    || is_unread && !verbs::is_change(&program.name));
         is_known.then_some((is_named_so && reaches, starts, says_mcp(&name), reaches))
     };
     let ranked =
@@ -128,6 +135,7 @@ mod tests {
         assert_eq!(chosen(&[reset, shop], &code).as_deref(), Some("shop"));
         assert_eq!(chosen(&[("till", "dist/main.js")], &code).as_deref(), Some("till"));
         assert_eq!(chosen(&[reset, ("till", "dist/main.js")], &code), None);
+        assert_eq!(chosen(&[("shop-seed", "dist/reset.js")], &code), None);
         assert_eq!(chosen(&[("shop-wipe", "dist/wipe.js")], &code), None);
     }
 }

@@ -16,6 +16,7 @@ use crate::gather::target::{self, Target};
 use crate::model::config::{self, Config};
 use crate::util::files;
 use crate::util::secrets::{Secrets, holds_a_secret, is_dummy, looks_random};
+use crate::util::text::regex;
 
 #[derive(Clone, Default)]
 pub struct Setup {
@@ -116,7 +117,13 @@ pub fn refuse_credentials(args: &Args) -> Result<()> {
                 && !value.starts_with('$')
                 && (is_bare_key || secrets.redact_all(word) != *word)
         };
-        if words.iter().any(is_secret) {
+        // `-p` is a port more often than a password, so the value decides.
+        let follows_short_flag = |pair: &[String]| {
+            regex!(r"^-[pkt]$").is_match(&pair[0])
+                && regex!(r"^[^/\s.]*[A-Za-z]\d+[A-Za-z][^/\s.]*$").is_match(&pair[1])
+                && pair[1].len() >= 8
+        };
+        if words.iter().any(is_secret) || words.windows(2).any(follows_short_flag) {
             bail!(
                 "{what} holds a credential, and the config is to be committed. Give it to the server in a variable, with --env NAME, or write `dummy` in its place"
             );

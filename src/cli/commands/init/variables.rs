@@ -44,7 +44,7 @@ pub fn named_in(output: &str, project: &Project) -> BTreeSet<String> {
     };
     // A validator of settings puts a lower-case name on a line of its own.
     let named = regex!(
-        r"(?m)\b({NAME})\b|--([a-z]+(?:-[a-z]+)+)|KeyError: '([A-Z]+)'|^([a-z]+(?:_[a-z]+)+)$",
+        r"(?m)\b({NAME})\b|--([a-z]+(?:-[a-z]+)+)|KeyError: '([A-Z]+)'|\b([A-Z]*(?:KEY|TOKEN|SECRET|PASSWORD))\b|^([a-z]+(?:_[a-z]+)+)$",
         NAME
     );
     let is_wanted = |name: &String| is_read(name) || is_secret_name(name) && output.contains(name);

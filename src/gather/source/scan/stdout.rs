@@ -96,7 +96,10 @@ pub fn inspect<'a>(notes: &mut Notes<'a, '_>, all: &[usize], own: &[usize], call
     );
     let speaks_by_hand = mentions(reads_lines)
         || mentions(regex!(r"(?i)jsonrpc|serializeMessage"))
-            && mentions(regex!(r"(?i)\bstdin\b|\binput\(\)"));
+            && (mentions(regex!(r"(?i)\bstdin\b|\binput\(\)"))
+                || !mentions(regex!(
+                    r"modelcontextprotocol/|(from|import) (fast)?mcp\b|\brmcp\b|mcp-go"
+                )));
     if speaks_by_hand {
         reached.retain(|call| prints_prose(program, *call));
     }

@@ -50,7 +50,7 @@ pub fn implied_bound(shape: &Shape, keyword: &str) -> Option<Bound> {
     // The parser counts bytes, which are characters only in ASCII.
     let shortest_match = |pattern: &str| {
         let is_ascii = pattern.is_ascii()
-            && !["\\u", "\\x", "\\p", "\\P", "[^"].iter().any(|own| pattern.contains(own));
+            && !["\\u", "\\x", "\\p", "\\P"].iter().any(|own| pattern.contains(own));
         let parsed = regex_syntax::parse(pattern).ok().filter(|_| is_ascii)?;
         Some(parsed.properties().minimum_len()? as f64)
     };

@@ -1,5 +1,11 @@
+use jsonschema::ValidationError;
+use jsonschema::error::ValidationErrorKind::{
+    AdditionalProperties, PropertyNames, UnevaluatedProperties,
+};
+
 use crate::judge::facts::RefusedResult;
 use crate::judge::rules::prelude::*;
+use crate::model::answer::fields;
 use crate::model::evidence::is_complete;
 
 #[register(RULES)]
@@ -66,7 +72,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                         &format!(
                             "at `{}`: {}",
                             declared_path(error.instance_path().as_str(), schema.document.root),
-                            error.masked_with("the value")
+                            without_keys(&error)
                         )
                         .replace("at ``: ", ""),
                     );
@@ -94,4 +100,18 @@ fn declared_path(pointer: &str, schema: &serde_json::Value) -> String {
         |step: &&str| step.parse::<usize>().is_ok() || written.contains(&format!("\"{step}\":"));
     let steps = pointer.split('/').skip(1);
     steps.map(|step| format!("/{}", Some(step).filter(is_declared).unwrap_or("*"))).collect()
+}
+
+/// A validator's message, without the value or any key of it that may be data.
+fn without_keys(error: &ValidationError) -> String {
+    let message = error.masked_with("the value").to_string();
+    let keys = match error.kind() {
+        AdditionalProperties { unexpected } | UnevaluatedProperties { unexpected } => {
+            &unexpected[..]
+        }
+        PropertyNames { .. } => return "a key is not as the schema says".into(),
+        _ => &[],
+    };
+    let unusual = keys.iter().filter(|key| !fields::is_usual(key));
+    unusual.fold(message, |message, key| message.replace(&format!("'{key}'"), "'*'"))
 }

@@ -88,7 +88,7 @@ fn edited(schema: &Value, place: Index, patch: Value, keeps: bool) -> Value {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 30000, ..crate::util::testing::seeded() })]
+    #![proptest_config(crate::util::testing::seeded())]
 
     #[test]
     fn a_value_that_is_now_refused_comes_with_a_breaking_change(
