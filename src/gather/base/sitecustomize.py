@@ -8,7 +8,7 @@ import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec, spec_from_file_location
-from typing import Any, Optional
+from typing import Any
 from urllib.parse import unquote
 
 HERE = os.path.dirname(__file__)
@@ -29,7 +29,7 @@ def moved(path: str) -> str:
         return path
     if any(is_within(real, other) for other in others if not is_within(HEAD, other)):
         return path
-    return BASE + real[len(HEAD) :]
+    return str(BASE) + real[len(HEAD) :]
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -61,10 +61,10 @@ class Redirect:
     @classmethod
     def find_spec(
         cls, name: str, path: Any = None, target: Any = None
-    ) -> Optional[ModuleSpec]:
+    ) -> "ModuleSpec | None":
         for finder in sys.meta_path:
             find = None if finder is cls else getattr(finder, "find_spec", None)
-            spec: Optional[ModuleSpec] = find(name, path, target) if find else None
+            spec: ModuleSpec | None = find(name, path, target) if find else None
             if spec is None:
                 continue
             origin = (

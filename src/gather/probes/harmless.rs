@@ -132,7 +132,8 @@ impl<'a> Parameter<'a> {
         let is_plain_data = !self.is_switch()
             && self.choices().next().is_none()
             && !self.picks_behaviour()
-            && !self.may_change_data();
+            && !self.is_named_for_a_change()
+            && !tells_of_a_loss(self.description);
         self.only_selects() || is_plain_data && is_required
     }
 
@@ -232,6 +233,13 @@ pub fn tells_of_a_change(description: &str) -> bool {
     words.iter().enumerate().any(is_change)
         || regex!(r"(?i){LASTING}|{OTHER_LANGUAGES}", LASTING, OTHER_LANGUAGES)
             .is_match(description)
+}
+
+/// Whether a description says that data is destroyed. An id is often said to be "to read or update".
+fn tells_of_a_loss(description: &str) -> bool {
+    regex!(r"(?i)\b(delet|remov|eras|wip|purg|prun|discard|dropp?|clear|evict|overwrit|thrown)")
+        .is_match(description)
+        && tells_of_a_change(description)
 }
 
 /// The verbs that a stem may be of: "delet" of "delete", "dropp" of "drop", "empti" of "empty".
@@ -410,6 +418,8 @@ mod tests {
         assert!(allows_all(&required, &json!({"action": "list"}), &[]));
         assert!(!allows_all(&required, &json!({"action": wrong}), &[]));
         assert!(!allows_all(&required, &json!({}), &[]));
+        let days = json!({"type": "integer", "description": "Older entries are deleted."});
+        assert!(!allows_all(&tool("days", days, true), &json!({"days": 1}), &[]));
     }
 
     #[test]
