@@ -45,11 +45,10 @@ pub fn only_reads(code: &str) -> bool {
     // Dialects disagree on comments and escapes, so either could hide a second statement.
     let is_one_statement = !regex!(r"[;#\\]|--|/\*").is_match(code);
     // The words of a string are no keywords, unless other quotes blur where it ends.
-    let lower = regex!(r#"^[^"`$\[]*$"#)
-        .is_match(code)
-        .then(|| regex!(r"'[^']*'").replace_all(code, "''"))
-        .unwrap_or(code.into())
-        .to_lowercase();
+    let has_plain_quotes = regex!(r#"^[^"`$\[]*$"#).is_match(code);
+    let bare =
+        if has_plain_quotes { regex!(r"'[^']*'").replace_all(code, "''") } else { code.into() };
+    let lower = bare.to_lowercase();
     if regex!(r"^pragma (table_x?info|index_list|foreign_key_list)\(['\w]+\)$").is_match(&lower) {
         return true;
     }
