@@ -96,6 +96,9 @@ install_tools() {
       --override-channels --channel conda-forge \
       act=0.2.87 actionlint zizmor=1.23.1 shellcheck python=3.11 pip
   fi
+  [ -x "$tools/conda/bin/cargo-deny" ] ||
+    "$(command -v micromamba || echo conda)" install --quiet --yes --prefix "$tools/conda" \
+      --override-channels --channel conda-forge cargo-deny=0.19.0
   [ -d "$tools/venv" ] || "$tools/conda/bin/python3" -m venv --without-pip "$tools/venv"
   pip_install "$tools/venv" --requirement .ci/requirements.txt
   npm install --silent --ignore-scripts --prefix "$tools/node" @octokit/openapi@24.0.0 \
@@ -129,6 +132,9 @@ lint_rust() {
   # Not at the expense of a check with a timeout.
   nice -n 3 cargo clippy --locked --all-targets -- -D warnings
 }
+
+# lint_dependencies [CHECK...] `advisories` is not a default, because it downloads RustSec's database.
+lint_dependencies() { cargo deny --locked check licenses bans sources "$@"; }
 
 lint_scripts() {
   ruff check --quiet --no-cache .

@@ -30,6 +30,7 @@ jobs:
           start "Rust lints" lint_rust
           step Tools install_tools
           step "Script lints" lint_scripts
+          step Dependencies lint_dependencies advisories
           finish
 
   test:
