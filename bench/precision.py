@@ -1,7 +1,7 @@
 """Draw a seeded sample of warnings and errors to label, and tally the labels.
 
 python3 bench/precision.py sample BINARY LISTINGS --seed 2 > sample.jsonl
-python3 bench/precision.py tally bench/labels.tsv
+python3 bench/precision.py tally bench/labels-held-out.tsv
 """
 
 import argparse
