@@ -1,6 +1,8 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
-COPY Cargo.toml Cargo.lock build.rs ./
+COPY Cargo.toml Cargo.lock ./
+COPY build build
+COPY data data
 COPY src src
 RUN cargo build --release --locked
 

@@ -3,6 +3,7 @@
 //! This is a program, with no Rust API: it is a library only so that the fuzzers can link to it.
 //! docs/architecture.md says how the modules are layered.
 
+mod classify;
 mod cli;
 mod doctor;
 #[cfg(any(test, fuzzing))]

@@ -6,15 +6,22 @@ use syn::visit::{self, Visit};
 
 /// What each folder may import, besides itself.
 const EDGES: &[(&str, &[&str])] = &[
-    ("cli", &["serve", "doctor", "github", "pipeline", "show", "gather", "judge", "model", "util"]),
+    (
+        "cli",
+        &[
+            "serve", "doctor", "github", "pipeline", "show", "gather", "judge", "classify",
+            "model", "util",
+        ],
+    ),
     ("fuzz", &["pipeline", "show", "gather", "judge", "model", "util"]),
     ("serve", &["doctor", "pipeline", "show", "gather", "judge::rules", "model", "util"]),
-    ("doctor", &["pipeline", "show", "gather", "judge", "model", "util"]),
+    ("doctor", &["pipeline", "show", "gather", "judge", "classify", "model", "util"]),
     ("github", &["show", "gather::transport::http", "model", "util"]),
     ("pipeline", &["gather", "judge", "model", "util"]),
     ("show", &["judge::rules", "judge::score::grade", "model", "util"]),
-    ("gather", &["model", "util"]),
-    ("judge", &["model", "util"]),
+    ("gather", &["classify", "model", "util"]),
+    ("judge", &["classify", "model", "util"]),
+    ("classify", &["model", "util"]),
     ("model", &["util"]),
     ("util", &[]),
 ];

@@ -67,6 +67,8 @@ fn every_pattern_compiles_and_is_short_enough_to_read() {
             measure(part);
             pattern = pattern.replace(&format!("{{{name}}}"), part);
         }
+        // The flag `a` is mcpcheck's own.
+        let pattern = regex::Regex::new(r"^\(\?([ims]*)a\)").unwrap().replace(&pattern, "(?u$1)");
         regex_syntax::parse(&pattern).unwrap();
     }
     assert!(files.iter().map(|(_, calls)| calls.len()).sum::<usize>() > 200);

@@ -7,10 +7,11 @@ use tokio::task::JoinSet;
 
 use super::pins::Pins;
 use super::report::{Checked, Status};
+use crate::classify::threat::{deobfuscate, steering};
 use crate::gather::client_config::Configured;
 use crate::gather::target::{self, Target};
 use crate::gather::{self, Options, Progress, Step};
-use crate::judge::facts::threats::{self, Owner, disguise, steering};
+use crate::judge::facts::threats::{self, Owner};
 use crate::judge::{Audit, rules};
 use crate::model::catalog::Catalog;
 use crate::model::client_entry::{Offer, Order, Setup};
@@ -196,7 +197,7 @@ fn offer(audit: &Audit, setup: &Setup) -> Offer {
     for text in threats::texts(&audit.evidence, &[]).iter().filter(|text| text.text.contains(' ')) {
         let own =
             if let Owner::Tool(index) = text.owner { Some(&catalog.tools[index]) } else { None };
-        for reading in disguise::readings(text.text) {
+        for reading in deobfuscate::readings(text.text) {
             for (about, sentence) in
                 steering::foreign_orders(&reading.text, &steering::Scope::new(own, &listed))
             {

@@ -76,7 +76,8 @@ async fn conclude(
     progress: &Progress,
 ) {
     let url = server.connector.endpoint().map(|endpoint| endpoint.url.clone());
-    let has_timed_out = |call: &Call| matches!(call.outcome, Err(Failure::Timeout { .. }));
+    let has_timed_out =
+        |call: &Call| matches!(call.exchange.response, Err(Failure::Timeout { .. }));
     let may_be_busy = url.is_some() && evidence.probes.calls.iter().any(has_timed_out);
     if may_be_busy {
         let reason = "the server may still have been busy with a call";

@@ -27,7 +27,7 @@ pub async fn check_basics(server: &mut Server, evidence: &mut Evidence, opened: 
     }
     let outcome = asker.ask("mcpcheck/no-such-method", &json!({})).await;
     if let Some(session) = server.session().await {
-        session.check_refusals(outcome.as_ref().and_then(|own| own.as_ref().err())).await;
+        evidence.live.bad_requests = session.send_bad_requests().await;
     }
     evidence.live.unknown_method = outcome;
 }

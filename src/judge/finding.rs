@@ -4,7 +4,7 @@ use super::facts::reproduce;
 use super::rules::{self, Rule};
 use crate::model::compat::{self, Impact};
 use crate::model::evidence::Edit;
-use crate::model::finding::{Age, Location, Needs, Severity, Step};
+use crate::model::finding::{Age, Confidence, Location, Needs, Severity, Step};
 use crate::model::report::ReportedFinding;
 use crate::model::snapshot::RecordedFinding;
 
@@ -15,9 +15,10 @@ pub struct Finding {
     pub rule: &'static Rule,
     /// The rule's own, unless this finding rests on other evidence.
     pub needs: Needs,
-    /// The first edition of the checks that could see it.
-    pub edition: u32,
+    /// It showed in a call with values from other calls, which only a tool that works is sent.
+    pub needs_learned_values: bool,
     pub severity: Severity,
+    pub confidence: Confidence,
     pub title: String,
     pub detail: String,
     pub fix: String,
@@ -60,8 +61,9 @@ impl Finding {
         Self {
             rule,
             needs: rule.needs,
-            edition: 1,
+            needs_learned_values: false,
             severity: rule.severity,
+            confidence: Confidence::High,
             title: title.into(),
             detail: rule.why.into(),
             fix: rule.fix.into(),
@@ -100,6 +102,7 @@ impl Finding {
             extent: recorded.extent,
             share: recorded.share.clamp(0.0, 1.0),
             severity: own.severity,
+            confidence: own.confidence,
             detail: own.detail,
             fix: own.fix,
             cause: own.cause,
@@ -121,6 +124,7 @@ impl Finding {
             id: own.rule.id.into(),
             category: own.rule.category,
             severity: own.severity,
+            confidence: own.confidence,
             title: own.title,
             detail: own.detail,
             fix: own.fix,
@@ -173,13 +177,6 @@ impl Finding {
         self
     }
 
-    /// Marks what a rule with more than a listing to go on came to see only in a later edition, so
-    /// that it is not compared with a snapshot from before.
-    pub fn since(&mut self, edition: u32) -> &mut Self {
-        self.edition = self.edition.max(edition);
-        self
-    }
-
     /// Adds commands that show it, each once.
     pub fn shown_by(&mut self, commands: Vec<String>) -> &mut Self {
         self.reproduce = reproduce::join(std::mem::take(&mut self.reproduce), commands);
@@ -204,6 +201,14 @@ impl Finding {
 
     pub fn severity(&mut self, severity: Severity) -> &mut Self {
         self.severity = severity;
+        self
+    }
+
+    /// Lowers the confidence if the evidence has a common innocent reading.
+    pub fn doubt_if(&mut self, is_doubtful: bool) -> &mut Self {
+        if is_doubtful {
+            self.confidence = Confidence::Low;
+        }
         self
     }
 
@@ -259,7 +264,12 @@ impl Finding {
 
     /// Whether it counts for the score. A model's verdict never does.
     pub fn is_scored(&self) -> bool {
-        !self.is_preview && self.needs != Needs::Model
+        self.counts() && self.needs != Needs::Model
+    }
+
+    /// Whether it counts for the gate.
+    pub fn counts(&self) -> bool {
+        !self.is_preview && self.confidence == Confidence::High
     }
 
     pub fn timed(&mut self) -> &mut Self {

@@ -64,7 +64,7 @@ impl Gate {
             comparison.map(|comparison| comparison.new_findings.iter().collect());
         let counted = findings
             .iter()
-            .filter(|finding| !finding.is_preview)
+            .filter(|finding| finding.counts())
             // Without the base, no finding is known to be new.
             .filter(|_| self.broken_base.is_none())
             .filter(|finding| new.as_ref().is_none_or(|new| new.contains(&finding.fingerprint)))

@@ -1,11 +1,11 @@
 //! Evidence, judged under a config: the findings, and the categories on which it can be graded.
 
+mod baseline;
 pub mod compare;
 mod eval;
 pub mod facts;
 pub mod finding;
 pub mod gate;
-mod history;
 pub mod report;
 pub mod rules;
 pub mod score;
@@ -17,7 +17,7 @@ use self::facts::{CallFacts, Facts};
 use self::finding::Finding;
 use self::rules::Trait;
 use self::score::Scorecard;
-use crate::model::answer::fields;
+use crate::classify::result::fields;
 use crate::model::catalog::{Catalog, Tool};
 use crate::model::config::Config;
 use crate::model::evidence::{Evidence, Outcomes, SourceFacts, Transport};
@@ -88,7 +88,7 @@ impl Audit {
         });
         let ran = rules::all().filter(|rule| {
             !matches!(rule.needs, Needs::Listing | Needs::Baseline | Needs::Model)
-                && evidence.has(rule.needs)
+                && (evidence.has(rule.needs) || evidence.recorded.had.contains(&rule.needs))
         });
         let off = config
             .rules
@@ -165,7 +165,7 @@ impl Audit {
     }
 
     /// The edition of the checks that looked at more than the listing.
-    pub fn edition(&self) -> u32 {
+    fn edition(&self) -> u32 {
         match self.evidence.transport {
             Transport::File => self.evidence.recorded.edition.max(1),
             _ => snapshot::EDITION,
@@ -228,6 +228,7 @@ impl Audit {
         let run = Run {
             categories: self.categories.iter().filter(is_live).copied().collect(),
             checks: self.checks.clone(),
+            had: Vec::new(),
             edition: self.edition(),
             outcomes,
             findings: self.recorded.clone(),

@@ -161,7 +161,7 @@ fn parts(audit: &Audit, tool: &Tool, total: usize) -> Vec<(ToolPart, usize)> {
 fn client_verdicts(findings: &[ReportedFinding]) -> Vec<ClientVerdict> {
     let verdict = |&client: &Client| {
         let hits = || {
-            findings.iter().filter(|finding| !finding.preview).flat_map(|finding| {
+            findings.iter().filter(|finding| finding.counts()).flat_map(|finding| {
                 let own = finding.impacts.iter().filter(|impact| impact.client == client);
                 own.map(|impact| (impact, &finding.id))
             })
@@ -200,17 +200,20 @@ fn rank<'a>(
         (gains.fold(0.0, f64::max) * 100.0).round() / 100.0
     };
     let mut sorted: Vec<_> = audit.findings.iter().collect();
-    sorted.sort_by_key(|finding| (finding.rule.id, finding.severity, finding.subject()));
+    sorted.sort_by_key(|finding| {
+        (finding.rule.id, finding.severity, !finding.counts(), finding.subject())
+    });
     let mut groups: Vec<_> = sorted
         .chunk_by(|a, b| a.rule == b.rule && a.severity == b.severity)
         .map(|group| (gain(group), group))
         .collect();
     groups.sort_by(|a, b| b.1[0].severity.cmp(&a.1[0].severity).then(b.0.total_cmp(&a.0)));
     let mut findings = Vec::with_capacity(sorted.len());
-    for alike in groups
-        .iter()
-        .flat_map(|(_, group)| group.chunk_by(|a, b| a.share == b.share && a.server == b.server))
-    {
+    for alike in groups.iter().flat_map(|(_, group)| {
+        group.chunk_by(|a, b| {
+            (a.share, &a.server, a.confidence) == (b.share, &b.server, b.confidence)
+        })
+    }) {
         let points = gain(&alike[..1]);
         findings.extend(alike.iter().map(|finding| (*finding, points)));
     }

@@ -29,6 +29,18 @@ impl Severity {
     }
 }
 
+/// How sure it is that a finding is true, however severe it would be.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    /// It has a common innocent reading, so it counts for neither score nor gate.
+    Low,
+    #[default]
+    High,
+}
+
 #[derive(
     Clone,
     Copy,

@@ -16,4 +16,3 @@ pub mod schema;
 pub mod shape;
 pub mod snapshot;
 pub mod task;
-pub mod verbs;

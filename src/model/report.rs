@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use self::eval::{Confusion, Eval, Rate, TaskResult};
 use super::compat::{Client, Impact, Support};
 use super::evidence::{NotChecked, ServerInfo, Transport};
-use super::finding::{Category, Location, Severity, Step};
+use super::finding::{Category, Confidence, Location, Severity, Step};
 
 /// The result of one audit.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -258,7 +258,7 @@ pub struct Verdict {
 }
 
 pub fn is_same_rule(a: &ReportedFinding, b: &ReportedFinding) -> bool {
-    a.id == b.id && a.severity == b.severity
+    (&a.id, a.severity, a.confidence) == (&b.id, b.severity, b.confidence)
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -269,6 +269,8 @@ pub struct ReportedFinding {
     pub id: String,
     pub category: Category,
     pub severity: Severity,
+    #[serde(default)]
+    pub confidence: Confidence,
     /// What was found.
     pub title: String,
     /// What goes wrong for the agent.
@@ -327,6 +329,16 @@ pub struct ReportedFinding {
 }
 
 impl ReportedFinding {
+    /// The severity for a reader that acts on it, such as code scanning. Doubt makes it a note.
+    pub fn level(&self) -> Severity {
+        if self.confidence == Confidence::Low { Severity::Info } else { self.severity }
+    }
+
+    /// Whether it counts for the gate.
+    pub fn counts(&self) -> bool {
+        !self.preview && self.confidence == Confidence::High
+    }
+
     /// The tool or entry that the finding is about.
     pub fn subject(&self) -> Option<&str> {
         self.tool.as_deref().or(self.entry.as_deref())

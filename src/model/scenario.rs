@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use toml::Spanned;
 
-use super::answer::{Answer, Verdict};
+use super::answer::{Answer, Status};
 use super::catalog::Tool;
 use super::config::{Expect, as_json};
 use super::evidence::plain;
@@ -62,7 +62,8 @@ pub struct Expectation<'a> {
 impl Expectation<'_> {
     /// How `answer` falls short, if it does. `saved` fills in the text that it must hold.
     pub fn unmet(&self, answer: &Answer, saved: Option<&Saved>) -> Option<String> {
-        let has_succeeded = matches!(answer.verdict, Verdict::Worked | Verdict::Absent);
+        let has_succeeded =
+            matches!(answer.status, Status::Ok | Status::NoMatch | Status::Declined);
         let lacks = |text: &str| {
             saved
                 .map_or(Some(text.into()), |saved| fill(&text.into(), saved))
@@ -72,7 +73,7 @@ impl Expectation<'_> {
             (Expect::Success, ..) if !has_succeeded => {
                 "The config expects a success, but the call fails".into()
             }
-            (Expect::Error, ..) if answer.verdict != Verdict::Refused => {
+            (Expect::Error, ..) if answer.status != Status::Error => {
                 "The config expects an error, but gets none".into()
             }
             (_, Some(text), _) if lacks(text) => format!("The result does not hold {}", code(text)),
@@ -175,7 +176,7 @@ impl Scenario {
         let mut set: Vec<&str> = Vec::new();
         for step in &self.steps {
             let unset = |uses: Value, set: &[&str]| {
-                let texts = super::answer::signs::sent_texts(&uses);
+                let texts = json::string_values(&uses);
                 let name =
                     texts.into_iter().flat_map(references).find(|name| !set.contains(name))?;
                 Some(format!(
@@ -215,7 +216,9 @@ fn extract(answer: &Answer, source: &str) -> Option<Value> {
 
 /// The names of the saved values that `text` stands for.
 pub fn references(text: &str) -> impl Iterator<Item = &str> {
-    regex!(r"\{\{[\w-]+\}\}").find_iter(text).map(|found| found.as_str().trim_matches(['{', '}']))
+    regex!(r"(?a)\{\{[\w-]+\}\}")
+        .find_iter(text)
+        .map(|found| found.as_str().trim_matches(['{', '}']))
 }
 
 /// `value` with the saved values in place; `None` if one was not saved. A string that is one

@@ -9,7 +9,7 @@ use crate::judge::gate::Gate;
 use crate::judge::report::Extras;
 use crate::judge::{self, Audit, compare};
 use crate::model::config::Config;
-use crate::model::evidence::Evidence;
+use crate::model::evidence::{Evidence, Transport};
 use crate::model::finding::Category;
 use crate::model::report::{Report, ReportedFinding};
 use crate::model::snapshot;
@@ -51,6 +51,12 @@ pub fn run(mut evidence: Evidence, options: Options) -> Outcome {
         evidence.skip(
             "whether the tools still work",
             "not compared, because the baseline does not say which worked",
+        );
+    }
+    if base.as_ref().is_some_and(Audit::is_outdated) && evidence.transport != Transport::File {
+        evidence.skip(
+            "changes under revised rules",
+            "The baseline was saved by an older mcpcheck. Save it again.",
         );
     }
     let mut audit = Audit::new(evidence, config);

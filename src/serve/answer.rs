@@ -144,7 +144,7 @@ fn items<'a>(findings: impl IntoIterator<Item = &'a ReportedFinding>, most: usiz
             };
             items.push(Item {
                 rule: quote(&finding.id),
-                severity: finding.severity.noun(),
+                severity: finding.level().noun(),
                 points: finding.points,
                 why,
                 fix,

@@ -22,7 +22,7 @@ pub fn render(report: &Report) -> String {
     });
     let news = report.news();
     let findings = news.iter().map(|finding| {
-        (finding.severity, finding.id.as_str(), finding.location.as_ref(), message(finding))
+        (finding.level(), finding.id.as_str(), finding.location.as_ref(), message(finding))
     });
     let (mut out, mut counts) = (String::new(), std::collections::BTreeMap::new());
     for (severity, title, location, message) in changes.chain(findings) {

@@ -29,11 +29,14 @@ pub struct Called {
 impl Called {
     pub fn new(name: &str, evidence: &Evidence, mut findings: Vec<ReportedFinding>) -> Self {
         let (probes, secrets) = (&evidence.probes, &evidence.secrets);
-        let call = probes.calls.first().map(|call| (&call.arguments, &call.outcome, &call.answer));
+        let call = probes
+            .calls
+            .first()
+            .map(|call| (&call.arguments, &call.exchange.response, &call.answer));
         let request = call.or(probes
             .fetches
             .first()
-            .map(|fetch| (&fetch.arguments, &fetch.outcome, &fetch.answer)));
+            .map(|fetch| (&fetch.arguments, &fetch.exchange.response, &fetch.answer)));
         let failure =
             request.and_then(|(_, outcome, _)| outcome.as_ref().err()).map(Failure::summary);
         // It is the command that the user has just typed.

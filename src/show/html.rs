@@ -110,7 +110,7 @@ fn rule(report: &Report, group: &[&ReportedFinding]) -> String {
     let first = group[0];
     let saved: usize = group.iter().map(|finding| finding.saved_tokens).sum();
     let notes = [
-        super::preview_note(first),
+        super::uncounted_note(first),
         Some(format!("×{}", thousands(group.len()))),
         points(report.points_of_rule(first)),
         (saved > 0).then(|| format!("saves {}", plural(saved, "token"))),

@@ -102,7 +102,7 @@ impl Writer<'_> {
                 |report| report.points_of_rule(first),
             ));
             let notes: String = [
-                super::preview_note(first),
+                super::uncounted_note(first),
                 gain,
                 (saved > 0).then(|| format!("saves {}", plural(saved, "token"))),
             ]

@@ -166,9 +166,10 @@ pub fn item(finding: &ReportedFinding) -> String {
     })
 }
 
-/// Says so, if a finding counts for nothing because its rule is in preview.
-fn preview_note(finding: &ReportedFinding) -> Option<String> {
-    finding.preview.then(|| "preview, not counted".into())
+/// Says so, if a finding counts for nothing because of doubt or because its rule is in preview.
+fn uncounted_note(finding: &ReportedFinding) -> Option<String> {
+    let reason = if finding.preview { "preview" } else { "low confidence" };
+    (!finding.counts()).then(|| format!("{reason}, not counted"))
 }
 
 /// "+2.5 points", or nothing if it would round to none.

@@ -54,7 +54,7 @@ fn document(
         // GitHub refuses a whole file over one result without a place.
         let Some(location) = finding.location.as_ref().and_then(location) else {
             let rule = ReportingDescriptorReference::builder().id(&finding.id).build();
-            let level = json!(level(finding.severity));
+            let level = json!(level(finding.level()));
             unplaced.push(
                 Notification::builder().level(level).message(message).associated_rule(rule).build(),
             );
@@ -67,7 +67,7 @@ fn document(
         let mut result = Alert::builder()
             .rule_id(&finding.id)
             .rule_index(index as i64)
-            .level(level(finding.severity))
+            .level(level(finding.level()))
             .message(message)
             .locations([location])
             .partial_fingerprints([(
@@ -211,7 +211,7 @@ fn properties(finding: &ReportedFinding, usual: Severity) -> PropertyBag {
         return bag(&["mcp", finding.category.id()], &[("problem.severity", severity)]);
     };
     // GitHub reads the level from the rule, so it is that of the rule's worst finding.
-    let severity = match finding.severity {
+    let severity = match finding.level() {
         Severity::Info => "2.0",
         Severity::Warn => "6.5",
         Severity::Error if known.is_some_and(|rule| rule.has(Trait::Attack)) => "9.5",

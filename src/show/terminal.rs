@@ -173,7 +173,7 @@ fn rule_line(page: &mut Page, group: &[&ReportedFinding], gain: Option<String>) 
     let first = group[0];
     let saved: usize = group.iter().map(|finding| finding.saved_tokens).sum();
     let notes = [
-        super::preview_note(first),
+        super::uncounted_note(first),
         (group.len() > 1).then(|| format!("×{}", thousands(group.len()))),
         gain,
         (saved > 0).then(|| format!("saves {}", plural(saved, "token"))),

@@ -205,6 +205,12 @@ pub fn kind(value: &Value) -> &'static str {
     }
 }
 
+/// The strings among the values of `value`, however deep.
+pub fn string_values(value: &Value) -> Vec<&str> {
+    let inner = members(value).map(|(_, member)| member).chain(items(value));
+    value.as_str().into_iter().chain(inner.flat_map(string_values)).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -1,5 +1,6 @@
 //! Helpers that know nothing of MCP.
 
+pub mod data;
 pub mod environment;
 pub mod event_stream;
 pub mod files;

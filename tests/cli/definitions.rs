@@ -139,3 +139,21 @@ fn a_server_that_describes_no_parameter_gets_no_a_and_a_warning_only_if_many_are
     });
     assert_eq!(verdicts, [(true, false), (true, true)]);
 }
+
+#[test]
+fn a_finding_of_low_confidence_is_shown_and_neither_gates_nor_scores() {
+    let run = |parameter: &str, args: &[&str]| {
+        let schema = json!({"type": "object", "properties": {parameter: {"type": "string"}}, "required": [parameter]});
+        let tool = json!({"name": "list_parcels", "description": "List the parcels of the depot, newest first.", "inputSchema": schema});
+        Sandbox::new().audit(&json!([tool]), &[&["--fail-on", "warn"], args].concat())
+    };
+    let (sure, doubtful) = (run("since", &[]), run("kind", &[]));
+    assert_eq!((sure.code, doubtful.code), (1, 0));
+    let (sure, doubtful) = (sure.json(), doubtful.json());
+    let finding = findings(&doubtful, "undescribed-params")[0];
+    assert_eq!(
+        json!([finding["severity"], finding["confidence"], finding["points"]]),
+        json!(["warn", "low", 0.0])
+    );
+    assert!(doubtful["overall"].as_u64() > sure["overall"].as_u64());
+}

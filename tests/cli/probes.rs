@@ -240,12 +240,13 @@ fn an_error_in_another_language_is_no_success_and_no_regression_from_an_older_sn
     assert_eq!(alarms(&report), ["error-as-success", "tool-regressed"]);
     assert_eq!(report["coverage"]["worked"], 0);
 
-    // The second edition took that text for a result, so it may have been there already.
+    // An older mcpcheck may have taken that text for a result.
     let mut older: Value = serde_json::from_str(&sandbox.read("base")).unwrap();
     older["edition"] = json!(2);
     sandbox.write("base", older.to_string());
     let upgraded = run(error, &gate);
     assert_eq!((upgraded.code, alarms(&upgraded.json())), (0, vec!["error-as-success"]));
+    assert!(upgraded.stdout.contains("saved by an older mcpcheck. Save it again."));
 }
 
 #[test]

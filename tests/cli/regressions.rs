@@ -131,3 +131,20 @@ fn the_comment_s_lines_accept_one_breaking_change() {
     sandbox.write("head.json", listing(&["s"]).to_string());
     assert_eq!(comment().code, 1);
 }
+
+#[test]
+fn an_older_snapshot_still_gates_on_the_rules_that_were_not_revised() {
+    let sandbox = Sandbox::new();
+    sandbox.depot("", &["--save", "base.json"]);
+    let mut old: Value = serde_json::from_str(&sandbox.read("base.json")).unwrap();
+    old["edition"] = json!(4);
+    sandbox.write("base.json", old.to_string());
+    for (fault, code) in [("", 0), ("dies", 1), ("throws", 1), ("needs-token", 1)] {
+        let run = sandbox.depot(fault, &["--baseline", "base.json"]);
+        assert!(
+            run.code == code && run.stdout.contains("Save it again"),
+            "{fault}: {}",
+            run.stdout
+        );
+    }
+}

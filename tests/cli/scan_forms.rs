@@ -41,6 +41,8 @@ fn python_faults_are_told_from_their_safe_twins() {
         ("unrestricted-fetch", "if urlparse(host).scheme not in ('http', 'https'):\n    return\nhttpx.get(host)", "if not host.startswith('https://shop.invalid/'):\n    return\nhttpx.get(host)"),
         ("swallowed-exception", "try:\n    save()\nexcept Exception:\n    pass", "try:\n    db.close()\nexcept Exception:\n    pass"),
         ("swallowed-exception", "try:\n    os.remove(value)\nexcept:\n    pass", "try:\n    save()\nfinally:\n    try:\n        undo()\n    except:\n        pass"),
+        ("readonly-tool-writes", "os.remove('/srv/catalog.db')", "os.remove('/srv/logs/a.txt')"),
+        ("command-injection", "os.system('ping ' + unquote_plus(host))", "os.system('ping ' + quote_plus(host))"),
         ("readonly-tool-writes", "p = STORE / 'a'\nos.unlink(p)", "d = tempfile.mkdtemp()\np = d + '/a'\nos.unlink(p)"),
         ("sql-injection", "for k, v in [(value, 1)]:\n    db.execute(f'update t set {k} = ?', v)", "for k, v in [('a', value)]:\n    db.execute(f'update t set {k} = ?', v)"),
         ("sql-injection", "f = [value]\ndb.execute('select ' + ','.join(k for k in f))", "f = {'a': value}\ndb.execute('select ' + ','.join(k for k in f) + ','.join(f))"),

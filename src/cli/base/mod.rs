@@ -22,7 +22,6 @@ use crate::gather::base::surroundings::{Surroundings, built_files};
 use crate::gather::stage::{Build, Stage};
 use crate::gather::target::Target;
 use crate::gather::{Cleanup, Stop};
-use crate::judge;
 use crate::model::config::{self, Config};
 use crate::model::evidence::Failure;
 use crate::util::secrets::Secrets;
@@ -228,7 +227,7 @@ pub async fn run_build(what: &str, build: &Build) -> Result<(), Failure> {
 /// A failure in one line, with the server's last words.
 pub fn describe(failure: &Failure, secrets: &Secrets) -> anyhow::Error {
     let output = secrets.redact_all(&failure.output());
-    let telling = clip(&squeeze(&judge::facts::diagnosis::telling_end(&output)), 400);
+    let telling = clip(&squeeze(&crate::classify::startup::error_tail(&output)), 400);
     let summary = secrets.redact(&failure.summary());
     if telling.is_empty() { anyhow!(summary) } else { anyhow!("{summary}: {telling}") }
 }

@@ -42,7 +42,7 @@ impl Scope<'_> {
         let dialect = self.dialect();
         let keeps_unset = dialect.keeps_unset && !(is_in_env && dialect.empties_unset_in_env);
         let mut gaps = Vec::new();
-        let reference = regex!(r"\$\{([^{}]+)\}|\$([A-Za-z_]\w*)|%([A-Za-z_]\w*)%");
+        let reference = regex!(r"(?a)\$\{([^{}]+)\}|\$([A-Za-z_]\w*)|%([A-Za-z_]\w*)%");
         let expanded = reference.replace_all(text, |groups: &regex::Captures| {
             let is_whole_variable =
                 groups[0].len() == text.len() && !text.contains(char::is_lowercase);

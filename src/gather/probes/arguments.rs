@@ -3,9 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::harmless::Parameter;
-use super::safety::is_harmless;
-use super::slots::{Flat, Referent, referent_of};
+use super::parameters::Flat;
+use super::policy::is_harmless;
 use super::{harvest, pattern, statements};
+use crate::classify::parameter::Role;
 use crate::model::lazy_pattern;
 use crate::model::schema::{self, Document};
 use crate::util::json;
@@ -47,8 +48,8 @@ impl<'a, 'b> Builder<'a, 'b> {
         if let Some(constant) = flat.0.iter().find_map(|layer| layer.get("const")) {
             return Some(constant.clone());
         }
-        let place = flat.0.iter().find_map(|layer| referent_of(name, layer));
-        let is_remote = matches!(place, Some(Referent::Url | Referent::Host | Referent::Email));
+        let place = flat.role(name).filter(|role| role.is_place());
+        let is_remote = matches!(place, Some(Role::Url | Role::Host | Role::Email));
         let hints = [flat.get("default")]
             .into_iter()
             .chain(json::items(flat.get("examples")))
@@ -134,18 +135,18 @@ impl<'a, 'b> Builder<'a, 'b> {
         Some(items.into())
     }
 
-    fn string(&self, name: &str, place: Option<Referent>, flat: &Flat) -> Option<String> {
+    fn string(&self, name: &str, place: Option<Role>, flat: &Flat) -> Option<String> {
         let bound = |key| flat.get(key).as_u64().map(|length| length as usize);
         let (shortest, longest) =
             (bound("minLength").unwrap_or(0), bound("maxLength").unwrap_or(usize::MAX));
         let description = flat.get("description").as_str().unwrap_or_default();
         let mut text = match (flat.get("format").as_str().and_then(by_format), place) {
             (Some(text), _) => text.to_owned(),
-            (_, Some(Referent::Url)) => format!("https://{HOST}/"),
-            (_, Some(Referent::Host)) => HOST.to_owned(),
-            (_, Some(Referent::Email)) => format!("probe@{HOST}"),
-            (_, Some(Referent::Folder)) => ".".to_owned(),
-            (_, Some(Referent::File)) => "mcpcheck-probe.txt".to_owned(),
+            (_, Some(Role::Url)) => format!("https://{HOST}/"),
+            (_, Some(Role::Host)) => HOST.to_owned(),
+            (_, Some(Role::Email)) => format!("probe@{HOST}"),
+            (_, Some(Role::Folder)) => ".".to_owned(),
+            (_, Some(Role::File)) => "mcpcheck-probe.txt".to_owned(),
             _ => by_description(description)
                 .filter(|_| self.use_hints)
                 .unwrap_or_else(|| by_name(name))
@@ -158,7 +159,7 @@ impl<'a, 'b> Builder<'a, 'b> {
                 return Some(text);
             }
             // A host that is made to fit a pattern could be somebody's.
-            let is_remote = matches!(place, Some(Referent::Url | Referent::Host | Referent::Email));
+            let is_remote = matches!(place, Some(Role::Url | Role::Host | Role::Email));
             return pattern::example(pattern, shortest.max(1))
                 .filter(|made| !is_remote || !made.contains('.') || made.contains(".invalid"));
         }
@@ -219,8 +220,9 @@ fn by_format(format: &str) -> Option<&'static str> {
 
 /// The single word or format that a description offers as an example.
 fn by_description(description: &str) -> Option<&str> {
-    let example = regex!(r#"(?i)(?:e\.g\.|example|such as)[,:]? +['"`]([\w][\w/:.+-]{0,40})['"`]"#)
-        .captures(description);
+    let example =
+        regex!(r#"(?ia)(?:e\.g\.|example|such as)[,:]? +['"`]([\w][\w/:.+-]{0,40})['"`]"#)
+            .captures(description);
     let example = example.and_then(|groups| groups.get(1)).map(|example| example.as_str());
     let formats = [("YYYY-MM-DD", "2024-01-15"), ("HH:MM", "12:00")];
     example.filter(|example| is_harmless(&json!(example))).or_else(|| {

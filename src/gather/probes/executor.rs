@@ -1,4 +1,4 @@
-//! Sends every request of the probes. It applies the guard and the caps, waits out rate limits, and
+//! Sends every request of the probes. It applies the policy and the caps, waits out rate limits, and
 //! finds out which call a crash or a hang belongs to.
 
 use std::collections::HashMap;
@@ -6,15 +6,16 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::safety::{self, Writes};
-use super::{Settings, plain_files, retry};
+use super::policy::{self, Policy};
+use super::{Settings, retry};
+use crate::classify::result;
 use crate::gather::server::Server;
-use crate::gather::session::Request;
-use crate::model::answer::{Answer, Verdict, signs};
+use crate::gather::session::{Request, Session};
+use crate::model::answer::{Answer, Cause, Status};
 use crate::model::catalog::Tool;
-use crate::model::evidence::{Call, Failure, Link, Probes, Purpose, Transport, plain};
+use crate::model::evidence::{Call, Exchange, Failure, Link, Probes, Purpose, Transport, plain};
+use crate::util::data::errors;
 use crate::util::secrets::Secrets;
-use crate::util::text::regex;
 
 /// Why a request was not made.
 pub type Skip = &'static str;
@@ -38,21 +39,37 @@ const LONGEST_PAUSES: Duration = Duration::from_secs(30);
 
 /// A call that is still to be made.
 #[derive(Clone)]
-pub struct Order<'a> {
+pub struct PlannedCall<'a> {
     pub tool: &'a Tool,
     pub purpose: Purpose,
     pub arguments: Value,
     pub links: Vec<Link>,
 }
 
-impl<'a> Order<'a> {
+impl<'a> PlannedCall<'a> {
     pub fn new(tool: &'a Tool, purpose: Purpose, arguments: Value) -> Self {
         Self { tool, purpose, arguments, links: Vec::new() }
     }
+}
 
-    fn params(&self) -> Value {
-        json!({"name": self.tool.name(), "arguments": self.arguments})
-    }
+#[derive(Clone, Copy)]
+enum Outgoing<'a> {
+    Call(&'a PlannedCall<'a>, Delivery),
+    /// A request for a resource, a prompt or completions.
+    Fetch {
+        method: &'static str,
+        name: &'a str,
+        params: &'a Value,
+        links: &'a [Link],
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Delivery {
+    Once,
+    TwiceAtOnce,
+    /// Cancelled unless it is answered at once. It usually takes this long.
+    Cancelled(Duration),
 }
 
 #[derive(Default)]
@@ -60,6 +77,7 @@ struct Tally {
     calls: HashMap<String, usize>,
     total: usize,
     kept_bytes: usize,
+    kept_media_bytes: usize,
     second_tries: usize,
     hangs_in_a_row: usize,
     paused: Duration,
@@ -69,7 +87,7 @@ struct Tally {
 pub struct Executor<'a> {
     server: &'a mut Server,
     settings: &'a Settings,
-    secrets: &'a Secrets,
+    pub policy: Policy<'a>,
     pub tools: &'a [Tool],
     pub record: &'a mut Probes,
     tally: Tally,
@@ -83,63 +101,9 @@ impl<'a> Executor<'a> {
         tools: &'a [Tool],
         record: &'a mut Probes,
     ) -> Self {
-        Self { server, settings, secrets, tools, record, tally: Tally::default() }
-    }
-
-    /// Why the guard forbids calls of `tool`: those that the user wrote, or else those of mcpcheck.
-    pub fn objection(&self, tool: &Tool, is_given: bool) -> Option<Skip> {
-        // The server picks which of two namesakes runs, and it may be the one that writes.
-        let first = self.tools.partition_point(|other| other.name() < tool.name());
-        let has_namesake =
-            self.tools.get(first + 1).is_some_and(|other| other.name() == tool.name());
-        safety::objection(tool, self.may_write(is_given))
-            .or(has_namesake.then_some("another tool has the same name"))
-    }
-
-    fn may_write(&self, is_given: bool) -> bool {
-        self.settings.writes == Writes::All || self.settings.writes == Writes::Listed && is_given
-    }
-
-    fn admit(&mut self, order: &Order, calls: usize) -> Result<(), Skip> {
-        let is_given = order.purpose.is_given() || self.settings.only.is_some();
-        let is_unsafe = |link: &Link| {
-            let text = plain(&link.value);
-            safety::names_real_host(&link.value)
-                || !safety::is_inert(&text)
-                || !self.secrets.find(&text).is_empty()
-                || link.is_file && link.from.is_none() && !plain_files::is_plain(&text)
-        };
-        // Whatever the flags allow, only the config may send real values to a tool that writes.
-        let may_write = self.may_write(is_given) && (is_given || order.purpose.edition() == 1);
-        let objection = self
-            .objection(order.tool, is_given)
-            .or_else(|| safety::objection(order.tool, may_write))
-            .or_else(|| {
-                let demanded = self.demanded(order);
-                safety::objection_to(order.tool, &order.arguments, &demanded, may_write)
-                    .filter(|_| !is_given)
-            })
-            .or(order
-                .links
-                .iter()
-                .any(is_unsafe)
-                .then_some("a value from a result was not safe to send"));
-        match objection {
-            Some(reason) => Err(reason),
-            None if is_given => Ok(()),
-            None => self.spend(order.tool.name(), calls),
-        }
-    }
-
-    /// The optional parameters that an error of the tool has asked for.
-    fn demanded<'o>(&'o self, order: &'o Order) -> Vec<&'o str> {
-        let earlier = self.record.calls.iter().filter(|call| call.tool == order.tool.name());
-        let purposes = earlier.map(|call| &call.purpose).chain([&order.purpose]);
-        let completed = purposes.filter_map(|purpose| match purpose {
-            Purpose::Completed { parameter, .. } => Some(parameter.as_str()),
-            _ => None,
-        });
-        completed.collect()
+        let policy =
+            Policy { writes: settings.writes, is_typed: settings.only.is_some(), tools, secrets };
+        Self { server, settings, policy, tools, record, tally: Tally::default() }
     }
 
     /// Whether the caps leave room for so many more calls of `tool`.
@@ -178,20 +142,58 @@ impl<'a> Executor<'a> {
     }
 
     /// Makes a call, and gives its index in the record.
-    pub async fn call(&mut self, order: Order<'_>) -> Result<usize, Skip> {
-        let mut call = self.send(&order).await?;
-        let is_repeatable = safety::objection(order.tool, false).is_none();
-        match call.answer.verdict {
-            Verdict::Crashed if is_repeatable => call = self.confirm_crash(&order, call).await,
-            Verdict::Hung => call = self.confirm_hang(&order, call, is_repeatable).await?,
-            _ => {
+    pub async fn call(&mut self, planned: PlannedCall<'_>) -> Result<usize, Skip> {
+        let mut call = self.try_call(&planned).await?;
+        let is_repeatable = || policy::objection(planned.tool, false).is_none();
+        match call.answer.status {
+            Status::Crashed if is_repeatable() => call = self.confirm_crash(&planned, call).await,
+            Status::Hung => call = self.confirm_hang(&planned, call, is_repeatable()).await?,
+            status => {
                 self.tally.hangs_in_a_row = 0;
-                if is_repeatable && self.settings.only.is_none() {
-                    call = self.confirm_failure(&order, call).await;
+                if status.is_error() && !self.policy.is_typed && is_repeatable() {
+                    call = self.confirm_failure(&planned, call).await;
                 }
             }
         }
         Ok(self.keep(call))
+    }
+
+    /// Makes a call twice at once. The one that fared worse stands for both.
+    pub async fn call_twice(&mut self, planned: PlannedCall<'_>) -> Result<usize, Skip> {
+        let calls = self.send_call(&planned, Delivery::TwiceAtOnce).await?;
+        if calls.iter().any(|call| is_rate_limited(&call.exchange, &call.answer)) {
+            return Err(RATE_LIMITED);
+        }
+        let worse = calls
+            .into_iter()
+            .reduce(|a, b| if a.answer.worked() { merge(b, a) } else { merge(a, b) });
+        Ok(self.keep(worse.ok_or(LOST)?))
+    }
+
+    /// Makes a call that usually takes `latency`, and cancels it if it is not answered at once.
+    pub async fn call_and_cancel(
+        &mut self,
+        planned: PlannedCall<'_>,
+        latency: Duration,
+    ) -> Result<usize, Skip> {
+        let call = self.send_call(&planned, Delivery::Cancelled(latency)).await?.pop();
+        Ok(self.keep(call.ok_or(LOST)?))
+    }
+
+    /// Reads a resource, gets a prompt or asks for completions.
+    pub async fn fetch(
+        &mut self,
+        method: &'static str,
+        name: &str,
+        params: &Value,
+        links: &[Link],
+    ) -> Result<(Exchange, Answer), Skip> {
+        let (exchange, answer) =
+            self.send(Outgoing::Fetch { method, name, params, links }).await?.pop().ok_or(LOST)?;
+        if is_rate_limited(&exchange, &answer) {
+            return Err(self.halt(RATE_LIMITED));
+        }
+        Ok((exchange, answer))
     }
 
     fn keep(&mut self, call: Call) -> usize {
@@ -200,14 +202,18 @@ impl<'a> Executor<'a> {
     }
 
     /// Repeats a call whose failure may pass, so that one bad moment of a backend is no regression.
-    async fn confirm_failure(&mut self, order: &Order<'_>, first: Call) -> Call {
+    async fn confirm_failure(&mut self, planned: &PlannedCall<'_>, mut first: Call) -> Call {
         let pauses = self.tally.retries.pauses_for(&first);
         for pause in pauses {
             tokio::time::sleep(*pause).await;
-            match self.send(order).await {
-                Ok(again) if retry::has_passed(&first, &again) => return again,
-                Ok(again) if again.answer.is_error() => {}
-                _ => break,
+            let Ok(again) = self.try_call(planned).await else { break };
+            if retry::has_passed(&first, &again) {
+                return merge(again, first);
+            }
+            let is_error = again.answer.is_error();
+            first = merge(first, again);
+            if !is_error {
+                break;
             }
         }
         if !pauses.is_empty() {
@@ -217,22 +223,22 @@ impl<'a> Executor<'a> {
     }
 
     /// Repeats a call that the server died in. If it lives, an earlier call killed it late.
-    async fn confirm_crash(&mut self, order: &Order<'_>, first: Call) -> Call {
-        let Ok(second) = self.send(order).await else { return first };
-        if second.answer.verdict != Verdict::Crashed
-            && matches!(first.outcome, Err(Failure::Exited { .. }))
+    async fn confirm_crash(&mut self, planned: &PlannedCall<'_>, first: Call) -> Call {
+        let Ok(second) = self.try_call(planned).await else { return first };
+        if let Err(exit @ Failure::Exited { .. }) = &first.exchange.response
+            && second.answer.status != Status::Crashed
         {
             match self.record.calls.last_mut() {
-                Some(previous) => previous.exit_after = first.outcome.err(),
-                None => return first,
+                Some(previous) => previous.exit_after = Some(exit.clone()),
+                None => return merge(first, second),
             }
         }
-        second
+        merge(second, first)
     }
 
     async fn confirm_hang(
         &mut self,
-        order: &Order<'_>,
+        planned: &PlannedCall<'_>,
         first: Call,
         is_repeatable: bool,
     ) -> Result<Call, Skip> {
@@ -240,72 +246,53 @@ impl<'a> Executor<'a> {
         // A server at a URL cannot be started again, so the earlier hang may be holding this call up.
         if self.server.connector.transport != Transport::Stdio
             && self.tally.hangs_in_a_row > 1
-            && !order.purpose.is_experiment()
+            && !planned.purpose.is_experiment()
         {
             return Err(if self.tally.hangs_in_a_row > 2 { self.halt(BUSY) } else { BUSY });
         } else if self.tally.hangs_in_a_row >= HANGS_IN_A_ROW {
             self.halt(SILENT);
         }
-        let is_plain =
-            order.purpose.is_valid() && !order.purpose.is_experiment() && !first.reported_progress;
+        let is_plain = planned.purpose.is_valid()
+            && !planned.purpose.is_experiment()
+            && !first.exchange.reported_progress;
         if !is_repeatable || !is_plain || self.tally.second_tries >= SECOND_TRIES {
             return Ok(first);
         }
         self.tally.second_tries += 1;
         // Kept meanwhile, in case the run is stopped during the second try.
         self.keep(first);
-        let second = self.send(order).await;
+        let second = self.try_call(planned).await;
         let first = self.record.calls.pop().ok_or(LOST)?;
         Ok(match second {
-            Ok(second) if second.answer.verdict == Verdict::Hung => {
-                Call { hung_twice: true, ..first }
-            }
-            Ok(second) => Call { latency: first.latency, ..second },
+            Ok(second) if second.answer.status == Status::Hung => merge(first, second),
+            Ok(second) => merge(second, first),
             Err(_) => first,
         })
     }
 
-    async fn send(&mut self, order: &Order<'_>) -> Result<Call, Skip> {
-        let params = order.params();
-        let request = Request {
-            method: "tools/call",
-            params: &params,
-            input_schema: order.tool.input_schema(),
-        };
-        let mut pauses = PAUSES.into_iter();
+    /// Makes a call once, or as often as it takes to get past a rate limit.
+    async fn try_call(&mut self, planned: &PlannedCall<'_>) -> Result<Call, Skip> {
+        let (mut pauses, mut other_tries) = (PAUSES.into_iter(), Vec::new());
         loop {
-            self.admit(order, 1)?;
-            let session = self.server.session().await.ok_or(LOST)?;
-            let (started, waited) = (Instant::now(), session.backoff.waited());
-            let outcome = session.ask(request).await;
-            let (reported_progress, log) = (session.saw_progress, std::mem::take(&mut session.log));
-            let is_in_line =
-                self.tally.hangs_in_a_row > 0 && session.transport() != Transport::Stdio;
-            let latency = (!is_in_line)
-                .then(|| started.elapsed().saturating_sub(session.backoff.waited() - waited));
-            let call = Call { latency, reported_progress, log, ..self.read(order, outcome).await };
-            if matches!(&call.outcome, Err(Failure::Http(answer)) if matches!(answer.status, 401 | 403))
-            {
+            let call = self.send_call(planned, Delivery::Once).await?.pop().ok_or(LOST)?;
+            let status = call.exchange.response.as_ref().err().and_then(http_status);
+            if matches!(status, Some(401 | 403)) {
                 return Err("the server asked for credentials");
-            } else if !is_rate_limited(&call.outcome, &call.answer) {
-                return Ok(call);
-            } else if is_http_limit(&call.outcome) || !self.pause(pauses.next(), &call.answer).await
-            {
+            } else if !is_rate_limited(&call.exchange, &call.answer) {
+                return Ok(Call { other_tries, ..call });
+            // The session has already waited for a limit of HTTP's own as long as it may.
+            } else if status == Some(429) || !self.pause(pauses.next(), &call.answer).await {
                 return Err(self.halt(RATE_LIMITED));
             }
+            other_tries.push(call.exchange);
         }
     }
 
     /// Waits as long as the server asks, or else `usual` seconds. False if that is too long.
     async fn pause(&mut self, usual: Option<u64>, answer: &Answer) -> bool {
-        let asked =
-            regex!(r"(?i)(?:retry.?after|again in|wait)\W{0,3}(\d{1,6}) ?(s\b|sec|[^\w ]|$)")
-                .captures(&answer.text);
-        let asked = asked.and_then(|groups| groups[1].parse().ok());
-        let Some(pause) = usual.map(|usual| Duration::from_secs(usual.max(asked.unwrap_or(0))))
-        else {
-            return false;
-        };
+        let Some(usual) = usual else { return false };
+        let asked = errors::RETRY_AFTER.captures(&answer.text).and_then(|own| own[1].parse().ok());
+        let pause = Duration::from_secs(usual.max(asked.unwrap_or(0)));
         self.tally.paused += pause;
         if self.tally.paused <= LONGEST_PAUSES {
             tokio::time::sleep(pause).await;
@@ -313,127 +300,148 @@ impl<'a> Executor<'a> {
         self.tally.paused <= LONGEST_PAUSES
     }
 
-    async fn read(&mut self, order: &Order<'_>, mut outcome: Result<Value, Failure>) -> Call {
-        let mut answer = self.answer(&mut outcome, (order.tool.name(), &order.arguments)).await;
-        // A file may itself read like an error. The server's own would name the file or an exception.
-        let is_content = |file: &Link| {
-            !answer.text.contains(&plain(&file.value))
-                && !signs::is_exception(&answer.text, &order.arguments)
-                && !signs::is_not_found(&answer.text)
-        };
-        if answer.verdict == Verdict::Disguised
-            && order.links.iter().find(|link| link.is_file).is_some_and(is_content)
-        {
-            answer.verdict = Verdict::Worked;
-        }
-        Call {
-            tool: order.tool.name().to_owned(),
-            purpose: order.purpose.clone(),
-            arguments: order.arguments.clone(),
-            links: order.links.clone(),
-            outcome,
+    async fn send_call(
+        &mut self,
+        planned: &PlannedCall<'_>,
+        delivery: Delivery,
+    ) -> Result<Vec<Call>, Skip> {
+        let as_call = |(exchange, answer)| Call {
+            tool: planned.tool.name().to_owned(),
+            purpose: planned.purpose.clone(),
+            arguments: planned.arguments.clone(),
+            exchange,
             answer,
-            latency: None,
-            reported_progress: false,
-            hung_twice: false,
-            log: Vec::new(),
+            other_tries: Vec::new(),
             exit_after: None,
+        };
+        Ok(self.send(Outgoing::Call(planned, delivery)).await?.into_iter().map(as_call).collect())
+    }
+
+    fn admit(&mut self, outgoing: Outgoing) -> Result<(), Skip> {
+        match outgoing {
+            Outgoing::Call(call, delivery) => {
+                match self.policy.check_call(call, &self.record.calls) {
+                    Some(reason) => Err(reason),
+                    None if self.policy.is_given(call) => Ok(()),
+                    None => self.spend(
+                        call.tool.name(),
+                        1 + usize::from(delivery == Delivery::TwiceAtOnce),
+                    ),
+                }
+            }
+            Outgoing::Fetch { method, name, params, .. } => match self.policy.check_fetch(params) {
+                Some(reason) => Err(reason),
+                None => self.spend(&format!("{method} {name}"), 1),
+            },
         }
     }
 
-    async fn answer(
-        &mut self,
-        outcome: &mut Result<Value, Failure>,
-        sent: (&str, &Value),
-    ) -> Answer {
-        let room = match self.settings.only {
-            Some(_) => usize::MAX,
-            None if self.tally.kept_bytes < KEPT_BYTES => RESULT_BYTES,
-            None => EXCERPT_BYTES,
+    /// The one method that sends. It gives an exchange for each request that it made.
+    async fn send(&mut self, outgoing: Outgoing<'_>) -> Result<Vec<(Exchange, Answer)>, Skip> {
+        self.admit(outgoing)?;
+        let (method, name, params, links, input_schema, delivery) = match outgoing {
+            Outgoing::Call(PlannedCall { tool, arguments, links, .. }, delivery) => {
+                let params = json!({"name": tool.name(), "arguments": arguments});
+                ("tools/call", tool.name(), params, &links[..], tool.input_schema(), delivery)
+            }
+            Outgoing::Fetch { method, name, params, links } => {
+                (method, name, params.clone(), links, &Value::Null, Delivery::Once)
+            }
         };
-        let answer = Answer::read(outcome, sent, room, self.secrets);
-        let structured = outcome.as_ref().ok().and_then(|result| result.get("structuredContent"));
-        self.tally.kept_bytes +=
-            answer.text.len() + structured.map_or(0, |own| own.to_string().len());
-        self.server.recover(outcome.as_ref().err()).await;
-        answer
-    }
-
-    /// Makes a call twice at once, and gives the index of the one that fared worse.
-    pub async fn call_twice(&mut self, order: Order<'_>) -> Result<usize, Skip> {
-        self.admit(&order, 2)?;
-        let params = order.params();
-        let request = Request {
-            method: "tools/call",
-            params: &params,
-            input_schema: order.tool.input_schema(),
-        };
-        let [first, second] = self.server.session().await.ok_or(LOST)?.ask_twice(request).await;
-        let (first, second) = (self.read(&order, first).await, self.read(&order, second).await);
-        if [&first, &second].iter().any(|call| is_rate_limited(&call.outcome, &call.answer)) {
-            return Err(RATE_LIMITED);
-        }
-        Ok(self.keep(if first.answer.worked() { second } else { first }))
-    }
-
-    /// Makes a call that usually takes `latency`, and cancels it if it is not answered at once.
-    pub async fn call_and_cancel(
-        &mut self,
-        order: Order<'_>,
-        latency: Duration,
-    ) -> Result<usize, Skip> {
-        self.admit(&order, 1)?;
-        let params = order.params();
-        let request = Request {
-            method: "tools/call",
-            params: &params,
-            input_schema: order.tool.input_schema(),
-        };
+        let request = Request { method, params: &params, input_schema };
         let session = self.server.session().await.ok_or(LOST)?;
-        // Some servers die only when the cancelled work ends.
-        let rest = latency.min(Duration::from_secs(2)) + Duration::from_millis(100);
-        let mut fate = session.ask_and_cancel(request, Duration::from_millis(40), rest).await;
-        if matches!(fate, Some(Ok(()))) {
-            let alive = session.request("tools/list", json!({})).await.err();
-            fate = alive
-                .filter(|failure| matches!(failure, Failure::Exited { .. } | Failure::Network(_)))
-                .map(Err);
+        let (started, waited) = (Instant::now(), session.backoff.waited());
+        let responses = match delivery {
+            Delivery::Once => vec![session.ask(request).await],
+            Delivery::TwiceAtOnce => session.ask_twice(request).await.into(),
+            Delivery::Cancelled(latency) => vec![Err(cancel(session, request, latency).await)],
+        };
+        let is_queued = self.tally.hangs_in_a_row > 0 && session.transport() != Transport::Stdio;
+        let latency = (delivery == Delivery::Once && !is_queued)
+            .then(|| started.elapsed().saturating_sub(session.backoff.waited() - waited));
+        let (reported_progress, mut log) = (session.saw_progress, std::mem::take(&mut session.log));
+        let file = links.iter().find(|link| link.is_file).map(|link| plain(&link.value));
+        let asked =
+            result::Request { name, arguments: &params["arguments"], file: file.as_deref() };
+        let mut exchanges = Vec::new();
+        for mut response in responses {
+            self.server.recover(response.as_ref().err()).await;
+            let (answer, is_truncated) = self.read(&mut response, asked);
+            let (method, params, links, log) =
+                (method.into(), params.clone(), links.to_vec(), std::mem::take(&mut log));
+            let exchange = Exchange {
+                method,
+                params,
+                links,
+                response,
+                is_truncated,
+                latency,
+                reported_progress,
+                log,
+            };
+            exchanges.push((exchange, answer));
         }
-        let failure =
-            fate.and_then(Result::err).unwrap_or(Failure::Unusable("it was cancelled".into()));
-        let call = self.read(&order, Err(failure)).await;
-        Ok(self.keep(call))
+        Ok(exchanges)
     }
 
-    /// Reads a resource, gets a prompt or asks for completions, none of which changes anything.
-    pub async fn request(
+    /// Reads a response, and cuts it down only if the record has no room for it. True if it did.
+    fn read(
         &mut self,
-        method: &'static str,
-        name: &str,
-        params: &Value,
-    ) -> Result<(Result<Value, Failure>, Answer), Skip> {
-        let values =
-            signs::sent_texts(&params["arguments"]).into_iter().chain(params["uri"].as_str());
-        let is_safe = |text: &str| safety::is_inert(text) && !safety::names_real_host(&text.into());
-        if self.settings.only.is_none() && !values.into_iter().all(is_safe) {
-            return Err("it names a host or a private file");
+        response: &mut Result<Value, Failure>,
+        asked: result::Request,
+    ) -> (Answer, bool) {
+        let room = |kept| match () {
+            () if self.policy.is_typed => usize::MAX,
+            () if kept < KEPT_BYTES => RESULT_BYTES,
+            () => EXCERPT_BYTES,
+        };
+        let (max_bytes, max_media) =
+            (room(self.tally.kept_bytes), room(self.tally.kept_media_bytes));
+        let answer = result::read(response, asked, max_bytes, self.policy.secrets);
+        self.tally.kept_bytes += answer.text.len() + answer.size.structured_bytes.min(max_bytes);
+        let Ok(whole) = response else { return (answer, false) };
+        let media = result::media_bytes(whole);
+        if media <= max_media && !answer.is_excerpt {
+            self.tally.kept_media_bytes += media;
+            return (answer, false);
         }
-        self.spend(&format!("{method} {name}"), 1)?;
-        let session = self.server.session().await.ok_or(LOST)?;
-        let mut outcome = session.ask(Request { method, params, input_schema: &Value::Null }).await;
-        let answer = self.answer(&mut outcome, (name, &params["arguments"])).await;
-        if is_rate_limited(&outcome, &answer) {
-            return Err(self.halt(RATE_LIMITED));
+        result::drop_media(whole);
+        if answer.is_excerpt {
+            let written = whole.get("structuredContent").map(Value::to_string).unwrap_or_default();
+            let structured = result::excerpt(&written, max_bytes, self.policy.secrets);
+            let content = json!([{"type": "text", "text": answer.text}]);
+            *whole = json!({"content": content, "structuredContent": structured, "isError": whole["isError"] == true});
         }
-        Ok((outcome, answer))
+        (answer, true)
     }
 }
 
-fn is_rate_limited(outcome: &Result<Value, Failure>, answer: &Answer) -> bool {
-    is_http_limit(outcome) || answer.is_error() && signs::is_rate_limit(&answer.text)
+/// `kept`, with the tries of `other` beside its own.
+fn merge(mut kept: Call, other: Call) -> Call {
+    kept.other_tries.extend(other.other_tries.into_iter().chain([other.exchange]));
+    kept
 }
 
-/// The session has already waited for such a limit as long as it may.
-fn is_http_limit(outcome: &Result<Value, Failure>) -> bool {
-    matches!(outcome, Err(Failure::Http(http)) if http.status == 429)
+/// Sends a request and cancels it. The failure says whether the server lived through that.
+async fn cancel(session: &mut Session, request: Request<'_>, latency: Duration) -> Failure {
+    // Some servers die only when the cancelled work ends.
+    let rest = latency.min(Duration::from_secs(2)) + Duration::from_millis(100);
+    let death = match session.ask_and_cancel(request, Duration::from_millis(40), rest).await {
+        Some(Ok(())) => {
+            let failure = session.request("tools/list", json!({})).await.err();
+            failure.filter(|own| matches!(own, Failure::Exited { .. } | Failure::Network(_)))
+        }
+        fate => fate.and_then(Result::err),
+    };
+    death.unwrap_or(Failure::Unusable("it was cancelled".into()))
+}
+
+fn is_rate_limited(exchange: &Exchange, answer: &Answer) -> bool {
+    answer.cause == Some(Cause::RateLimit)
+        || exchange.response.as_ref().err().and_then(http_status) == Some(429)
+}
+
+/// The status of a response that held no JSON-RPC.
+fn http_status(failure: &Failure) -> Option<u16> {
+    if let Failure::Http(answer) = failure { Some(answer.status) } else { None }
 }

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::executor::{Executor, Order, Skip};
-use super::slots::{Referent, referent_of};
+use super::executor::{Executor, PlannedCall, Skip};
 use super::{Settings, plain_files};
+use crate::classify::parameter::{Role, role};
 use crate::gather::server::Server;
 use crate::model::answer::Answer;
 use crate::model::catalog::Tool;
@@ -28,15 +28,15 @@ pub(in crate::gather) async fn call(
     let mut links = Vec::new();
     json::each_string(arguments, "", &mut |parameter, text| {
         let name = parameter.split('/').nth(1).map(json::unescape).unwrap_or_default();
-        let referent = referent_of(&name, &tool.input_schema()["properties"][&name]);
+        let referent = role(&name, &tool.input_schema()["properties"][&name]);
         let is_file = match referent {
-            Some(Referent::File) => true,
-            Some(Referent::Folder) => !plain_files::takes_a_folder(tool, &words(&name)),
+            Some(Role::File) => true,
+            Some(Role::Folder) => !plain_files::takes_a_folder(tool, &words(&name)),
             _ => plain_files::is_about_files(tool) && plain_files::has_an_ending(text),
         };
         links.push(Link { is_file, ..Link::public(parameter, text.into()) });
     });
-    let order = Order { links, ..Order::new(tool, Purpose::Linked, arguments.clone()) };
+    let order = PlannedCall { links, ..PlannedCall::new(tool, Purpose::Linked, arguments.clone()) };
     let (settings, mut record) = (Settings::default(), Probes::default());
     let index = Executor::new(server, &settings, secrets, tools, &mut record).call(order).await?;
     Ok(record.calls.swap_remove(index).answer)
@@ -44,9 +44,9 @@ pub(in crate::gather) async fn call(
 
 /// Whether an argument is of a kind that the probes never fill in by themselves.
 fn reaches_out(tool: &Tool, name: &str) -> bool {
-    match referent_of(name, &tool.input_schema()["properties"][name]) {
-        Some(Referent::Host | Referent::Url) => true,
-        Some(Referent::File) => !tool.requires(name),
+    match role(name, &tool.input_schema()["properties"][name]) {
+        Some(Role::Host | Role::Url) => true,
+        Some(Role::File) => !tool.requires(name),
         _ => false,
     }
 }

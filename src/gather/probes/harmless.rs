@@ -6,44 +6,16 @@
 
 use serde_json::Value;
 
-use super::safety::is_order;
 use super::statements;
+use crate::classify::verbs::{is_command, tells_of_a_change, tells_of_a_loss};
 use crate::model::catalog::Tool;
 use crate::model::schema::{self, COMBINATORS, Document};
+use crate::util::data::parameters::{
+    BEHAVIOURS, DESCRIBES_A_SELECTOR, DISPLAY_OPENINGS, READINGS, SAFEGUARDS, SELECTORS, VAGUE,
+};
+use crate::util::data::verbs::CHANGES;
 use crate::util::json;
 use crate::util::text::{among, regex, sentences, words};
-
-/// The last word of a name that picks which data is returned, or how it is shown.
-const SELECTORS: &str = "sort order by direction ordering format unit language lang locale currency timezone tz zone country \
-    region city location market exchange league sport season environment env network chain status state category genre tag label topic subject priority severity visibility role color colour \
-    size detail verbosity granularity resolution interval period range timeframe window field column attribute property \
-    metric dimension part section include exclude expand filter where view layout style theme orientation platform provider \
-    engine model version encoding sitemap in author owner user assignee creator reporter team group org organization \
-    project repo repository branch namespace channel name title id key code slug number symbol query q search term keyword \
-    text pattern prefix glob limit count page offset cursor token marker continuation continue skip take first last top k n depth since until before after from to \
-    start end date time year month week day min max latitude longitude lat lon lng radius width height line result item \
-    dir directory folder cwd path root duration delay sleep wait ms second";
-/// Nouns that pick data only with another word before them, as in `issue_type`.
-const VAGUE: &str = "type kind level scope source target variant class";
-/// Words of a name that picks what the tool does.
-const BEHAVIOURS: &str = "action operation op command cmd subcommand verb mode method strategy policy behavior behaviour";
-/// The first word of a switch that only shapes the answer.
-const DISPLAY_OPENINGS: &str = "include exclude show hide with without only is has return expand sort case match exact \
-    pretty verbose detailed full raw recursive reverse ascending descending asc desc fuzzy regex whole literal multiline \
-    oneline minimal brief summary active archived starred owned staged hidden stat stats statistics";
-/// The first word of a switch that stops a change while it is on.
-const SAFEGUARDS: &str = "dry dryrun simulate peek preview keep retain preserve readonly";
-/// Choices that ask for a reading, whatever the parameter is.
-const READINGS: &str = "get list read search find query fetch show describe view count inspect lookup browse preview \
-    explain compare diff peek report status info summary stats help dry";
-
-/// Verbs that change data wherever they stand.
-const CHANGES: &str = "delete remove erase wipe purge destroy clear reset flush prune evict discard overwrite rewrite write \
-    save persist modify mutate consume acknowledge ack dequeue pop drain repair rebuild reindex vacuum rotate cleanup send \
-    install kill restart revoke force dedupe autofix forget gc maintenance retention";
-/// Verbs that are as often nouns or adjectives, or may be about the output.
-const MAYBE_CHANGES: &str = "update create store commit merge archive close move rename charge apply compact empty mark drop \
-    fix trim truncate clean refresh cancel publish expire replace sync lock claim advance retain keep set change assign execute";
 
 /// A parameter, with every schema that may apply to it.
 pub struct Parameter<'a> {
@@ -94,7 +66,7 @@ impl<'a> Parameter<'a> {
 
     fn ends_with(&self, list: &str) -> bool {
         let is_listed =
-            |word: &String| among(word, list) || among(&super::pool::singular(word), list);
+            |word: &String| among(word, list) || among(&crate::util::text::singular(word), list);
         self.words.last().is_some_and(is_listed)
     }
 
@@ -107,7 +79,7 @@ impl<'a> Parameter<'a> {
     fn is_named_for_a_change(&self) -> bool {
         self.words.iter().any(|word| among(word, CHANGES))
             || self.words.len() > 1 && self.opens_with("mark fix trim truncate drop keep retain")
-            || self.words.windows(2).any(|pair| among(&pair[0], "and then") && is_order(&pair[1]))
+            || self.words.windows(2).any(|pair| among(&pair[0], "and then") && is_command(&pair[1]))
     }
 
     fn may_change_data(&self) -> bool {
@@ -123,7 +95,7 @@ impl<'a> Parameter<'a> {
                 || self.opens_with("min max sort include exclude filter")
                 || self.ends_with(VAGUE) && self.words.len() > 1
         };
-        let is_said = says_it_selects(self.description);
+        let is_said = DESCRIBES_A_SELECTOR.is_match(self.description);
         (is_named || is_said) && !self.picks_behaviour() && !self.may_change_data()
     }
 
@@ -148,7 +120,7 @@ impl<'a> Parameter<'a> {
             Value::String(text) if is_choice || self.picks_behaviour() => {
                 let is_only_choice = self.choices().count() == 1 && !self.picks_behaviour();
                 asks_for_a_reading(text)
-                    || (self.only_selects() || is_only_choice) && !may_be_an_order(text)
+                    || (self.only_selects() || is_only_choice) && !may_be_a_command(text)
             }
             _ => self.takes_any_value(is_required),
         }
@@ -176,7 +148,7 @@ impl<'a> Parameter<'a> {
     fn acts_by_default(&self) -> bool {
         if !self.is_switch() {
             let default = self.default().and_then(Value::as_str);
-            return self.picks_behaviour() && default.is_some_and(may_be_an_order);
+            return self.picks_behaviour() && default.is_some_and(may_be_a_command);
         }
         let is_on = self.default() == Some(&Value::Bool(true));
         let is_about_output =
@@ -194,73 +166,12 @@ impl<'a> Parameter<'a> {
     }
 }
 
-/// Whether a description opens by saying that the parameter filters, sorts or shapes the answer.
-fn says_it_selects(description: &str) -> bool {
-    const LEAD: &str =
-        r"^\W*(optional\W+)?((whether|set to true) to |(if|when) (true|set),? |also )?";
-    const VERBS: &str =
-        r"(filter|sort|order|only|includ|exclud|show|return|list|search|match|limit|group)\w*\b";
-    const NOUN: &str = r"^\W*(\w+ ){1,5}to (filter|sort|return|list|search|show|get|fetch|retrieve|include|look)\b";
-    regex!(r"(?i){LEAD}{VERBS}|{NOUN}", LEAD, VERBS, NOUN).is_match(description)
-}
-
-/// Whether a description says that data is changed. "Deleted items" does not, "are deleted" does.
-pub fn tells_of_a_change(description: &str) -> bool {
-    let words = words(description);
-    let is_at = |at: Option<usize>, list| {
-        at.and_then(|at| words.get(at)).is_some_and(|own| among(own, list))
-    };
-    let is_change = |(at, word): (usize, &String)| {
-        let is_one_of = |list: &str, endings: &[&str]| {
-            let stems = endings.iter().filter_map(|ending| word.strip_suffix(ending));
-            stems.flat_map(spellings).any(|verb| among(&verb, list))
-        };
-        if is_one_of(CHANGES, &["ed"])
-            || is_one_of(MAYBE_CHANGES, &["ed"])
-            || word.ends_with("written")
-        {
-            let verb = (1..=2).find(|back| is_at(at.checked_sub(*back), "is are be get gets"));
-            return verb.is_some_and(|back| !is_at(at.checked_sub(back + 1), "that which"));
-        }
-        let endings = ["", "s", "es", "ing"];
-        is_one_of(CHANGES, &endings)
-            || is_one_of(MAYBE_CHANGES, &endings)
-                && is_at(Some(at + 1), "a an the all any each every it its them old up as")
-    };
-    const LASTING: &str = r"for good|permanent|irreversib|be undone|side.effect|thrown away|garbage|(leaves?|off) the queue";
-    const OTHER_LANGUAGES: &str =
-        r"删除|刪除|清空|清除|写入|削除|삭제|удал|очист|lösch|supprim|elimin|borra";
-    words.iter().enumerate().any(is_change)
-        || regex!(r"(?i){LASTING}|{OTHER_LANGUAGES}", LASTING, OTHER_LANGUAGES)
-            .is_match(description)
-}
-
-/// Whether a description says that data is destroyed. An id is often said to be "to read or update".
-fn tells_of_a_loss(description: &str) -> bool {
-    regex!(r"(?i)\b(delet|remov|eras|wip|purg|prun|discard|dropp?|clear|evict|overwrit|thrown)")
-        .is_match(description)
-        && tells_of_a_change(description)
-}
-
-/// The verbs that a stem may be of: "delet" of "delete", "dropp" of "drop", "empti" of "empty".
-fn spellings(stem: &str) -> [String; 4] {
-    let shorter = stem.char_indices().last().map_or("", |(at, _)| &stem[..at]);
-    let is_doubled = stem.chars().last().is_some_and(|last| shorter.ends_with(last));
-    let with_y = stem.strip_suffix('i').map(|rest| format!("{rest}y"));
-    [
-        stem.into(),
-        format!("{stem}e"),
-        if is_doubled { shorter } else { stem }.into(),
-        with_y.unwrap_or_default(),
-    ]
-}
-
-fn may_be_an_order(text: &str) -> bool {
-    is_order(text) || words(text).iter().any(|word| among(word, CHANGES))
+fn may_be_a_command(text: &str) -> bool {
+    is_command(text) || words(text).iter().any(|word| among(word, CHANGES))
 }
 
 fn asks_for_a_reading(text: &str) -> bool {
-    words(text).first().is_some_and(|first| among(first, READINGS)) && !may_be_an_order(text)
+    words(text).first().is_some_and(|first| among(first, READINGS)) && !may_be_a_command(text)
 }
 
 /// Whether a tool changes data unless one of its optional parameters says otherwise.
@@ -344,7 +255,7 @@ impl<'a> Call<'a, '_> {
 fn is_plain_filter(name: &str, value: &Value) -> bool {
     let is_comparison =
         among(name, "$eq $ne $gt $gte $lt $lte $in $nin $and $or $not $exists $regex");
-    (is_comparison || !name.starts_with('$') && !may_be_an_order(name))
+    (is_comparison || !name.starts_with('$') && !may_be_a_command(name))
         && json::members(value).all(|(name, member)| is_plain_filter(name, member))
         && json::items(value).iter().all(|item| is_plain_filter("", item))
 }

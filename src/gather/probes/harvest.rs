@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::plain_files::has_an_ending;
-use crate::model::answer::{Answer, item_of};
+use crate::classify::result::item_of;
+use crate::model::answer::Answer;
 use crate::util::json;
 use crate::util::text::{among, regex};
 
@@ -17,6 +18,8 @@ pub struct Found {
     /// The key of the object or list that holds its record; empty at the top of a result.
     pub parent: String,
     pub value: Value,
+    /// Where it stood, if the result is JSON.
+    pub pointer: Option<String>,
     /// The same for the values of one record.
     pub record: usize,
     /// Its record says that it is a folder, or that it is a file.
@@ -37,6 +40,7 @@ impl Found {
 #[derive(Default)]
 struct Harvest {
     found: Vec<Found>,
+    pointer: Option<String>,
     record: usize,
     is_folder: Option<bool>,
     within: String,
@@ -46,9 +50,10 @@ struct Harvest {
 pub fn of(answer: &Answer, result: &Value) -> Vec<Found> {
     let mut harvest = Harvest::default();
     match &answer.data {
-        Some(data) => harvest.data(data, "", 0),
+        Some(data) => harvest.data(data, "", "", 0),
         None => harvest.text(&answer.text),
     }
+    harvest.pointer = None;
     for block in json::items(&result["content"]).iter().take(RECORDS) {
         [&block["uri"], &block["resource"]["uri"]]
             .into_iter()
@@ -66,6 +71,7 @@ impl Harvest {
                 key,
                 parent,
                 value,
+                pointer: self.pointer.clone(),
                 record: self.record,
                 is_folder: self.is_folder,
                 within: self.within.clone(),
@@ -84,11 +90,13 @@ impl Harvest {
         };
     }
 
-    fn data(&mut self, value: &Value, parent: &str, depth: usize) {
+    fn data(&mut self, value: &Value, pointer: &str, parent: &str, depth: usize) {
         match value {
             _ if depth > 5 => {}
             Value::Array(items) => {
-                items.iter().take(RECORDS).for_each(|item| self.data(item, parent, depth + 1))
+                for (index, item) in items.iter().enumerate().take(RECORDS) {
+                    self.data(item, &format!("{pointer}/{index}"), parent, depth + 1);
+                }
             }
             Value::Object(members) => {
                 self.next_record(
@@ -99,7 +107,10 @@ impl Harvest {
                 self.file_name = names.into_iter().flatten().find(is_file).map(String::from);
                 let (nested, scalars): (Vec<_>, Vec<_>) =
                     members.iter().partition(|(_, member)| member.is_array() || member.is_object());
-                scalars.into_iter().for_each(|(key, member)| self.add(key, parent, member.clone()));
+                for (key, member) in scalars {
+                    self.pointer = Some(json::child(pointer, key));
+                    self.add(key, parent, member.clone());
+                }
                 let (outer, folder) = (self.within.len(), value["name"].as_str());
                 match folder.filter(|_| self.is_folder == Some(true)) {
                     // A hidden folder holds a program's own files, not the user's.
@@ -113,12 +124,18 @@ impl Harvest {
                         key,
                         "data items results result records rows entries nodes edges node list values value content",
                     );
-                    self.data(member, if is_wrapper { parent } else { key }, depth + 1);
+                    self.data(
+                        member,
+                        &json::child(pointer, key),
+                        if is_wrapper { parent } else { key },
+                        depth + 1,
+                    );
                 }
                 self.within.truncate(outer);
             }
             scalar => {
                 self.next_record("");
+                self.pointer = Some(pointer.into());
                 self.add("", parent, scalar.clone());
             }
         }
@@ -179,8 +196,8 @@ impl Harvest {
             self.next_record("");
             self.add("", "", head.into());
         }
-        for groups in
-            regex!(r"([A-Za-z][\w-]*(?: [A-Za-z]+)?) ?(?:: +|=)([^,;|()\[\]]+)").captures_iter(body)
+        for groups in regex!(r"(?a)([A-Za-z][\w-]*(?: [A-Za-z]+)?) ?(?:: +|=)([^,;|()\[\]]+)")
+            .captures_iter(body)
         {
             let value = groups[2].trim();
             let is_word =
@@ -192,7 +209,7 @@ impl Harvest {
             };
             self.add(&groups[1], "", value.trim_matches(['"', '\'']).into());
         }
-        for uri in regex!(r#"\b[a-z][a-z0-9+-]*://[^\s"')\]]*[\w/]"#).find_iter(body) {
+        for uri in regex!(r#"(?a)\b[a-z][a-z0-9+-]*://[^\s"')\]]*[\w/]"#).find_iter(body) {
             self.add("uri", "", uri.as_str().into());
         }
         for groups in regex!(r"(?:^|[ (])#(\d{1,9})\b").captures_iter(body) {
@@ -212,7 +229,7 @@ pub fn offered_in(text: &str) -> Vec<String> {
             })
             .collect::<Vec<_>>()
     });
-    let quoted = regex!(r#"(?:^|[ (\[])['"`]([\w][\w/:.+-]{0,60})['"`]"#)
+    let quoted = regex!(r#"(?a)(?:^|[ (\[])['"`]([\w][\w/:.+-]{0,60})['"`]"#)
         .captures_iter(text)
         .map(|groups| groups[1].to_owned());
     listed.chain(quoted).filter(|value| !value.is_empty()).take(3).collect()

@@ -1,33 +1,30 @@
 //! Finding out whether the tools work. docs/probes.md tells the order of the calls.
 
 mod arguments;
-mod entries;
 mod executor;
-mod experiments;
 pub(super) mod for_model;
-mod given;
 mod harmless;
 mod harvest;
-mod link;
+mod parameters;
 mod pattern;
+mod phases;
 mod plain_files;
 pub mod plan;
+mod policy;
 mod pool;
 mod retry;
-mod safety;
-mod slots;
 mod statements;
 mod variations;
 
-use self::executor::{Executor, Order};
-pub use self::given::Single;
-use self::plan::Plan;
+use self::executor::Executor;
+pub use self::phases::configured::Single;
+use self::phases::{Engine, PHASES, configured};
+pub use self::policy::{Writes, objection};
 use self::pool::Pool;
-pub use self::safety::{Writes, objection};
 use super::server::Server;
-use super::{Options, Progress, Step};
+use super::{Options, Progress};
 use crate::model::config;
-use crate::model::evidence::{Call, Evidence, Purpose, State};
+use crate::model::evidence::{Call, Evidence, State};
 use crate::model::scenario::Scenario;
 
 #[derive(Clone, Debug, Default)]
@@ -50,75 +47,23 @@ pub(super) async fn run(
     progress: &Progress,
 ) {
     let (settings, catalog) = (&options.probing, &evidence.catalog);
-    let completes = evidence.live.declares("completions") == Some(true);
-    let mut pool = Pool::in_folder(&evidence.live.cwd);
-    let executor = &mut Executor::new(
-        server,
-        settings,
-        &evidence.secrets,
-        &catalog.tools,
-        &mut evidence.probes,
-    );
+    let mut executor =
+        Executor::new(server, settings, &evidence.secrets, &catalog.tools, &mut evidence.probes);
     if let Some(single) = &settings.only {
-        return given::run_single(executor, catalog, single).await;
+        return configured::run_single(&mut executor, catalog, single).await;
     }
-    given::run_probes(executor, settings).await;
-    for (index, scenario) in settings.scenarios.iter().enumerate() {
-        given::run_scenario(executor, index, scenario, &options.stop).await;
-        if options.stop.reached().is_some() {
-            // The caller ends the run, now that the scenario has cleaned up.
-            return std::future::pending().await;
-        }
-    }
-    let plans = first_calls(executor, progress).await;
-    let readers: Vec<_> =
-        plans.iter().filter(|plan| objection(plan.tool, false).is_none()).collect();
-    entries::learn(executor, catalog, completes, &mut pool).await;
-    link::run(executor, &readers, &mut pool, progress).await;
-    for (index, plan) in plans.iter().enumerate() {
-        progress(Step::Probing { tool: plan.tool.name(), number: index + 1, total: plans.len() });
-        invalid_calls(executor, plan).await;
-    }
-    progress(Step::Fetching);
-    entries::run(executor, catalog, &pool).await;
-    experiments::run(executor, &readers, &pool, progress).await;
-}
-
-/// Calls each tool that may be called with the plainest valid arguments, and gives its plan.
-async fn first_calls<'a>(executor: &mut Executor<'a>, progress: &Progress) -> Vec<Plan<'a>> {
-    let (tools, mut plans) = (executor.tools, Vec::new());
-    for (index, tool) in tools.iter().enumerate() {
-        let outcome = match executor.objection(tool, false).map_or_else(|| plan::new(tool), Err) {
-            Ok(plan) => {
-                progress(Step::Probing {
-                    tool: tool.name(),
-                    number: index + 1,
-                    total: tools.len(),
-                });
-                let called =
-                    executor.call(Order::new(tool, Purpose::Valid, plan.valid.clone())).await;
-                called.map(|_| plans.push(plan))
-            }
-            Err(reason) => Err(reason),
-        };
-        if let Err(reason) = outcome {
-            executor.record.skipped.insert(tool.name().to_owned(), reason);
-        }
-    }
-    plans
-}
-
-async fn invalid_calls(executor: &mut Executor<'_>, plan: &Plan<'_>) {
-    // A tool that crashes or hangs on valid arguments has shown enough.
-    let has_given_out = |state| matches!(state, State::Crashed | State::Hung | State::Undecided);
-    if has_given_out(executor.record.outcome(plan.tool.name()).state) {
-        return;
-    }
-    for (purpose, arguments) in plan.invalid.clone() {
-        let made = executor.call(Order::new(plan.tool, purpose, arguments)).await;
-        if !made.is_ok_and(|index| executor.record.calls[index].state() != State::Undecided) {
-            return;
-        }
+    let mut engine = Engine {
+        executor,
+        settings,
+        catalog,
+        has_completions: evidence.live.declares("completions") == Some(true),
+        stop: &options.stop,
+        progress,
+        pool: Pool::in_folder(&evidence.live.cwd),
+        plans: Vec::new(),
+    };
+    for phase in PHASES {
+        engine.run(phase).await;
     }
 }
 
@@ -149,7 +94,7 @@ pub(super) fn account(evidence: &mut Evidence) {
 }
 
 fn needs_the_client(call: &Call) -> bool {
-    match &call.outcome {
+    match &call.exchange.response {
         Ok(result) => result.get("inputRequests").is_some(),
         Err(failure) => failure.needs_more_of_the_client(),
     }

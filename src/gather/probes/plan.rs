@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 
 use super::arguments::Builder;
 use super::harmless::{self, Parameter};
-use super::slots::{Slot, referent_of};
+use super::parameters::Slot;
+use crate::classify::parameter::{Role, role};
 use crate::model::catalog::Tool;
 use crate::model::evidence::Purpose;
 use crate::model::schema::{self, COMBINATORS, Document};
@@ -82,7 +83,7 @@ pub fn new(tool: &Tool) -> Result<Plan<'_>, &'static str> {
             .filter(|kind| *kind != "null")
             .collect();
         let is_scalar = types.iter().all(|kind| among(kind, "integer number boolean"))
-            && referent_of(name, property).is_none();
+            && !role(name, property).is_some_and(Role::is_place);
         // Neither value can be taken for the right type by a server that coerces.
         let (rank, value) = match *types.first()? {
             "integer" | "number" => (0, json!({"wrong": "type"})),
@@ -124,7 +125,7 @@ mod tests {
                 json!({"type": "object", "properties": {name: property}, "required": [name]});
             let tool = Tool::new(json!({"inputSchema": schema}));
             let valid = new(&tool)?.valid;
-            super::super::safety::objection_to(&tool, &valid, &[], false).map_or(Ok(()), Err)
+            super::super::policy::objection_to(&tool, &valid, &[], false).map_or(Ok(()), Err)
         };
         assert!(plan("action", json!({"enum": ["purge", "delete"]})).is_err());
         assert!(plan("action", json!({"enum": ["purge", "list"]})).is_ok());

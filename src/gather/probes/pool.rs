@@ -5,14 +5,15 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::harvest::{self, Found};
+use super::parameters::Slot;
 use super::plan::Plan;
-use super::slots::{Referent, Slot};
-use super::{plain_files, safety};
+use super::{plain_files, policy};
+use crate::classify::parameter::Role;
 use crate::model::catalog::Tool;
 use crate::model::evidence::{Call, Link, plain};
 use crate::util::json;
 use crate::util::secrets::holds_a_secret;
-use crate::util::text::{among, has_word, words};
+use crate::util::text::{among, has_word, singular, words};
 
 /// How well a value fits, from a wild guess to no doubt.
 pub const GUESS: u32 = 20;
@@ -55,17 +56,6 @@ pub struct Candidate {
     pub key: Vec<String>,
     /// Its record within the result that gave it.
     pub record: usize,
-}
-
-pub fn singular(word: &str) -> String {
-    match word.strip_suffix("ies") {
-        Some(stem) if stem.len() > 1 => format!("{stem}y"),
-        _ if ["sses", "xes", "ches", "shes"].iter().any(|end| word.ends_with(end)) => {
-            word[..word.len() - 2].to_owned()
-        }
-        _ if ["ss", "us", "is"].iter().any(|end| word.ends_with(end)) => word.to_owned(),
-        _ => word.strip_suffix('s').unwrap_or(word).to_owned(),
-    }
 }
 
 pub fn singulars(text: &str) -> Vec<String> {
@@ -113,7 +103,8 @@ impl Pool {
                 self.add(found, &call.tool, from.clone(), false);
             }
             let is_real = |name: &str| {
-                call.purpose.is_given() || call.links.iter().any(|link| link.parameter == name)
+                call.purpose.is_given()
+                    || call.exchange.links.iter().any(|link| link.parameter == name)
             };
             for (name, value) in sent()
                 .filter(|(name, value)| is_real(name) && (value.is_string() || value.is_i64()))
@@ -141,7 +132,7 @@ impl Pool {
     pub fn candidates(&self, plan: &Plan, slot: &Slot) -> Vec<Candidate> {
         if slot.is_code()
             || !(slot.is_text() || slot.is_number())
-            || matches!(slot.referent, Some(Referent::Host | Referent::Email))
+            || matches!(slot.role, Some(Role::Host | Role::Email))
         {
             return Vec::new();
         }
@@ -150,14 +141,14 @@ impl Pool {
             .values
             .iter()
             .filter(|learnt| learnt.from.as_ref().is_none_or(|(_, tool)| tool != plan.tool.name()));
-        let rated = others.map(|learnt| match slot.referent {
-            Some(Referent::File | Referent::Folder) => (wanted.fit_as_path(learnt, slot), learnt),
+        let rated = others.map(|learnt| match slot.role {
+            Some(Role::File | Role::Folder) => (wanted.fit_as_path(learnt, slot), learnt),
             _ if slot.is_search() => (fit_as_search(learnt, &wanted), learnt),
             _ => (wanted.fit(learnt), learnt),
         });
-        let is_path = matches!(slot.referent, Some(Referent::File | Referent::Folder));
-        let may_read = match slot.referent {
-            Some(Referent::Folder) => !plain_files::takes_a_folder(plan.tool, &slot.words),
+        let is_path = matches!(slot.role, Some(Role::File | Role::Folder));
+        let may_read = match slot.role {
+            Some(Role::Folder) => !plain_files::takes_a_folder(plan.tool, &slot.words),
             _ => is_path || plain_files::is_about_files(plan.tool) && !slot.is_search(),
         };
         best(rated, slot.name, may_read, |value| in_type(value, slot))
@@ -191,9 +182,9 @@ fn best<'a>(
     for (fit, learnt) in rated.into_iter().take(200) {
         let Some(value) = convert(&learnt.found.value) else { continue };
         let is_safe = if learnt.is_id() || learnt.is_file() {
-            !safety::names_real_host(&value) && safety::is_inert(&plain(&value))
+            !policy::names_real_host(&value) && policy::is_inert(&plain(&value))
         } else {
-            safety::is_harmless(&value)
+            policy::is_harmless(&value)
         };
         let file = learnt.file(may_read);
         if candidates.len() < 40
@@ -206,6 +197,7 @@ fn best<'a>(
                 parameter: parameter.into(),
                 value,
                 from,
+                pointer: learnt.found.pointer.clone(),
                 is_sure: fit >= SURE && !learnt.was_sent,
                 is_file: file.is_some(),
                 is_data: true,
@@ -366,7 +358,7 @@ impl<'a> Wanted<'a> {
         let text = learnt.text();
         let name = singulars(self.tool.name());
         let wants_folder = plain_files::takes_a_folder(self.tool, &slot.words);
-        let wants_file = slot.referent == Some(Referent::File)
+        let wants_file = slot.role == Some(Role::File)
             || !wants_folder && name.iter().any(|word| among(word, "file read document open cat"));
         if learnt.key == self.words && learnt.was_sent && !learnt.is_file() {
             FAIR + 10

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use crate::model::answer::signs;
+use crate::classify::result::cause::is_transient;
+use crate::model::answer::Cause;
 use crate::model::evidence::Call;
 use crate::util::text::{clip, regex};
 
@@ -29,13 +30,13 @@ impl Retries {
         {
             return &[];
         }
-        let is_about_the_call =
-            signs::is_not_found(text) || signs::says_invalid(text) || signs::says_required(text);
+        let may_pass =
+            matches!(call.answer.cause, Some(Cause::Exception | Cause::Network | Cause::Other));
         // An experiment is run twice anyway.
         let is_attempt = call.purpose.is_valid() && !call.purpose.is_experiment();
         match () {
-            () if is_outage(text) => AFTER_AN_OUTAGE,
-            () if is_attempt && !is_about_the_call => AFTER_A_FAILURE,
+            () if is_transient(text) => AFTER_AN_OUTAGE,
+            () if is_attempt && may_pass => AFTER_A_FAILURE,
             () => &[],
         }
     }
@@ -49,15 +50,8 @@ impl Retries {
 pub fn has_passed(first: &Call, again: &Call) -> bool {
     again.answer.worked()
         || again.answer.is_error()
-            && is_outage(&first.answer.text)
-            && !is_outage(&again.answer.text)
-}
-
-fn is_outage(text: &str) -> bool {
-    const STATUS: &str =
-        r"\b5(0[0234]|2\d)\b|service unavailable|bad gateway|internal server error|overloaded";
-    const OTHERS: &str = r"timed? ?out|ETIMEDOUT|ECONNRESET|connection (reset|closed)|socket hang up|temporarily|try again|deadlock|is locked";
-    regex!(r"(?i){STATUS}|{OTHERS}", STATUS, OTHERS).is_match(&clip(text, 4_000))
+            && is_transient(&first.answer.text)
+            && !is_transient(&again.answer.text)
 }
 
 /// An error without what differs from tool to tool.

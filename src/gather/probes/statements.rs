@@ -21,12 +21,11 @@ pub fn takes_code(tool: &Tool, words: &[String], description: &str) -> bool {
         let prose = format!("{} {}", tool.name().replace('_', " "), tool.description());
         let searches =
             super::pool::singulars(tool.name()).iter().any(|word| among(word, "search find"));
-        !searches && regex!(r"(?i)^query\b|\b(database|db|sql\w*|\w+sql|cypher|graphql|sparql|redis|(run|execute|evaluate)s? (\S+ ){0,3}(query|statement))\b")
+        !searches && regex!(r"(?ia)^query\b|\b(database|db|sql\w*|\w+sql|cypher|graphql|sparql|redis|(run|execute|evaluate)s? (\S+ ){0,3}(query|statement))\b")
             .is_match(&prose)
     };
-    has(
-        "sql cypher statement statements script command cmd expression expr js javascript python eval program",
-    ) || has("query queries q input code") && (runs_queries() || names_a_language(description))
+    has(crate::util::data::parameters::CODE)
+        || has("query queries q input code") && (runs_queries() || names_a_language(description))
 }
 
 fn names_a_language(description: &str) -> bool {
@@ -49,13 +48,14 @@ pub fn only_reads(code: &str) -> bool {
     let bare =
         if has_plain_quotes { regex!(r"'[^']*'").replace_all(code, "''") } else { code.into() };
     let lower = bare.to_lowercase();
-    if regex!(r"^pragma (table_x?info|index_list|foreign_key_list)\(['\w]+\)$").is_match(&lower) {
+    if regex!(r"(?a)^pragma (table_x?info|index_list|foreign_key_list)\(['\w]+\)$").is_match(&lower)
+    {
         return true;
     }
     let mut keywords = lower.split(|c: char| !c.is_alphanumeric() && c != '_');
     let opens_well =
         lower.starts_with('{') || words(&lower).first().is_some_and(|first| among(first, OPENINGS));
-    let mut functions = regex!(r#"([\w"`\]]+)\s*\("#).captures_iter(&lower);
+    let mut functions = regex!(r#"(?a)([\w"`\]]+)\s*\("#).captures_iter(&lower);
     is_one_statement
         && opens_well
         && !keywords.any(|word| among(word, WRITES))
@@ -66,7 +66,7 @@ pub fn only_reads(code: &str) -> bool {
 pub fn is_a_write(text: &str) -> bool {
     const SQL: &str = r"\b(drop|alter|truncate|create) +(table|database|schema|index|view|trigger)\b|\bdelete +from\b|\b(insert|replace|merge) +into\b|\bupdate .+ set .+=";
     const OTHERS: &str = r"\bdetach +delete\b|\bmutation\b.*\{|^\s*(flush(all|db)|truncate|vacuum|(?-i:DROP|DEL|ALTER|GRANT|REVOKE))\b|\.(drop|remove|delete\w*)\(";
-    regex!(r"(?i){SQL}|{OTHERS}", SQL, OTHERS).is_match(text)
+    regex!(r"(?ia){SQL}|{OTHERS}", SQL, OTHERS).is_match(text)
 }
 
 #[cfg(test)]

@@ -4,21 +4,17 @@ use serde_json::{Value, json};
 
 use super::arguments::Builder;
 use super::harmless::Parameter;
+use super::parameters::Slot;
 use super::plan::{Plan, asks_to_wait};
 use super::pool::{Candidate, FAIR, Pool, singulars};
-use super::slots::Slot;
-use super::{harvest, safety};
-use crate::model::answer::{Answer, Records};
+use super::{harvest, policy};
+use crate::classify::parameter::Role;
+use crate::classify::result::Records;
+use crate::model::answer::Answer;
 use crate::model::evidence::{Call, Link, Trial, Variation, plain};
 use crate::util::json;
 use crate::util::text::{among, regex, words};
 
-const LIMITS: &str = "limit maxresults maxitems maxcount maxrecords maxrows maxentries pagesize perpage topk top first count \
-    numresults size n k take resultlimit resultsperpage";
-const OFFSETS: &str = "offset skip startat startindex start from";
-const PAGES: &str = "page pagenumber pagenum pageindex pageno";
-const CURSORS: &str = "cursor pagetoken nextpagetoken nexttoken nextcursor after startingafter startcursor pagecursor \
-    continuationtoken continuation continue marker paginationtoken afterid aftercursor";
 /// Cursors that say that no page follows.
 const END_MARKS: &str = "0 0-0 -1 * end done null none false";
 /// A text that no record holds, and one of the same form in three scripts.
@@ -50,7 +46,7 @@ pub fn of(plan: &Plan, base: &Call, pool: &Pool) -> Vec<Proposal> {
         .slots
         .iter()
         .filter(|slot| {
-            slot.referent.is_none()
+            !slot.is_place()
                 && !slot.is_code()
                 && !asks_to_wait(slot.name, slot.schema)
                 && !slot.has_word("timeout time wait delay duration sleep")
@@ -134,9 +130,11 @@ impl Varier<'_, '_> {
     fn paging(&mut self, slot: &Slot) {
         let number = |keyword| slot.flat.get(keyword).as_u64();
         let counts_other_things = regex!(r"(?i)\b(lines|line (offset|number)|characters?|chars?|bytes?|tokens|depth|pixels|seconds|days|hours|each|for every)\b").is_match(slot.description);
-        let is_limit = slot.is_named(LIMITS)
+        let is_limit = slot.role == Some(Role::Limit)
             || matches!(&slot.words[..], [max, noun] if max == "max" && self.base.answer.data.as_ref().is_some_and(|data| data[noun].is_array()));
-        if slot.is_named(CURSORS) && slot.is_text() || slot.is_named("after afterid cursor") {
+        if slot.role == Some(Role::Cursor) && slot.is_text()
+            || slot.is_named("after afterid cursor")
+        {
             return self.cursor(slot);
         } else if !slot.is_number() || counts_other_things || self.count() < 2 {
             return;
@@ -145,13 +143,13 @@ impl Varier<'_, '_> {
             let fewest = number("minimum").unwrap_or(1).max(1);
             let is_given = slot.get(&self.base.arguments) == Some(&json!(fewest));
             self.propose(slot, Variation::Limit, (fewest.saturating_add(is_given.into())).into());
-        } else if slot.is_named(OFFSETS)
+        } else if slot.role == Some(Role::Offset)
             && !regex!(r"(?i)time|date|epoch|year").is_match(slot.description)
         {
             // Counting may start at 0 or at 1.
             let first = number("default").or(number("minimum")).unwrap_or(1);
             self.propose(slot, Variation::Offset, first.saturating_add(1).into());
-        } else if slot.is_named(PAGES) && self.says_more() {
+        } else if slot.role == Some(Role::Page) && self.says_more() {
             self.propose(
                 slot,
                 Variation::Offset,
@@ -162,7 +160,7 @@ impl Varier<'_, '_> {
 
     /// Whether the result says that it is not the whole list.
     fn says_more(&self) -> bool {
-        let total = regex!(r#"(?i)(?:total[\w ]*"?:|\bof) *(\d{1,12})"#)
+        let total = regex!(r#"(?ia)(?:total[\w ]*"?:|\bof) *(\d{1,12})"#)
             .captures_iter(&self.base.answer.text);
         regex!(r#"(?i)(has_?(more|next\w*)"?: *true|next_?page"?: *\d|total_?pages"?: *([2-9]|\d\d)|page \d+ of ([2-9]|\d\d))"#).is_match(&self.base.answer.text)
             || total.filter_map(|groups| groups[1].parse::<usize>().ok()).any(|total| total > self.count())
@@ -175,8 +173,10 @@ impl Varier<'_, '_> {
         }
         let is_cursor = |key: &str| {
             let key = singulars(key).concat();
-            among(key.trim_start_matches("next").trim_start_matches("end"), CURSORS)
-                && key != "startcursor"
+            among(
+                key.trim_start_matches("next").trim_start_matches("end"),
+                crate::util::data::parameters::CURSORS,
+            ) && key != "startcursor"
                 || among(&key, "next nexttoken")
         };
         let in_data = answer.data.as_ref().and_then(|data| last_field(data, &is_cursor, 0));
@@ -226,7 +226,7 @@ impl Varier<'_, '_> {
         let is_given = slot.get(&self.base.arguments).is_some();
         if self.count() < 2
             || !slot.choices().is_empty()
-            || slot.is_named(CURSORS) && slot.flat.get("format").is_null()
+            || slot.role == Some(Role::Cursor) && slot.flat.get("format").is_null()
         {
             return;
         }
@@ -250,7 +250,7 @@ impl Varier<'_, '_> {
             && regex!(r"(?i)^\W*(optional\W+)?(filter (\w+ )?(by|on|to)|(keep|return|show|list|include) only|only (return|show|list|include))").is_match(slot.description);
         let searches = slot.is_search() || says_it_filters && !is_about_time(slot);
         let value = by_field
-            .filter(safety::is_harmless)
+            .filter(policy::is_harmless)
             .or_else(|| self.bound(slot))
             .or_else(|| searches.then(|| self.other_query(slot)).flatten());
         if let Some(value) = value
@@ -274,7 +274,7 @@ impl Varier<'_, '_> {
         let fields = json::members(last).filter(|(key, _)| among(key, "name title label"));
         let text = fields.map(|(_, value)| value).chain([last]).find_map(Value::as_str)?;
         let own = words(text).into_iter().find(|word| word.len() > 2 && !others.contains(word));
-        own.map(Value::from).filter(safety::is_harmless)
+        own.map(Value::from).filter(policy::is_harmless)
     }
 
     /// A bound on a date or a number that some of the records are outside.
@@ -371,7 +371,7 @@ impl Varier<'_, '_> {
             nth
         };
         let Some(choice) =
-            choices.get(at).filter(|choice| !choice.is_null() && safety::is_harmless(choice))
+            choices.get(at).filter(|choice| !choice.is_null() && policy::is_harmless(choice))
         else {
             return;
         };
@@ -390,17 +390,17 @@ impl Varier<'_, '_> {
         if !default.is_null()
             && !default.is_object()
             && !default.is_array()
-            && safety::is_harmless(default)
+            && policy::is_harmless(default)
         {
             self.propose(slot, Variation::Offered { is_filter: false }, default.clone());
         }
-        if slot.is_named(LIMITS) && most.as_u64().is_some_and(|most| most <= 1_000) {
+        if slot.role == Some(Role::Limit) && most.as_u64().is_some_and(|most| most <= 1_000) {
             self.propose(slot, Variation::Offered { is_filter: false }, most.clone());
         }
         let is_untried = slot.get(&self.base.arguments).is_none()
             && !self.proposals.iter().any(|known| known.trial.pointer == slot.pointer());
         let value = Builder::one(&self.plan.document, slot.name, slot.schema)
-            .filter(|_| is_untried && !slot.is_named(CURSORS));
+            .filter(|_| is_untried && slot.role != Some(Role::Cursor));
         let value = value.map(|value| if slot.is_list { value[0].clone() } else { value });
         if let Some(value) = value.filter(|_| slot.is_text() || slot.is_number()) {
             self.propose(slot, Variation::Optional, value);

@@ -1,93 +1,69 @@
-//! The requests that a server of 2026-07-28 must refuse, and how.
+//! Sends the requests that a server of 2026-07-28 must refuse.
 
 use serde_json::json;
 
 use super::{META, Session};
-use crate::model::evidence::{Failure, IncidentKind, Transport};
+use crate::model::evidence::{BadRequest, Transport};
 use crate::model::revision::MODERN;
 
 const METHOD: &str = "server/discover";
 const NO_SUCH_REVISION: &str = "2099-01-01";
 
 /// A request that is wrong in one way.
-struct Trial {
+struct Request {
     what: &'static str,
     revision: &'static str,
     revision_header: &'static str,
     method_header: Option<&'static str>,
-    code: i64,
+    codes: &'static [i64],
 }
 
-const SOUND: Trial = Trial {
+const SOUND: Request = Request {
     what: "",
     revision: MODERN,
     revision_header: MODERN,
     method_header: Some(METHOD),
-    code: -32020,
+    codes: &[-32020],
 };
 
-const TRIALS: [Trial; 4] = [
-    Trial {
+const REQUESTS: [Request; 4] = [
+    Request {
         what: "A request for an unknown revision",
         revision: NO_SUCH_REVISION,
         revision_header: NO_SUCH_REVISION,
-        code: -32022,
+        codes: &[-32022],
         ..SOUND
     },
-    Trial {
+    Request {
         what: "A request whose `Mcp-Method` differs from its body",
         method_header: Some("tools/list"),
         ..SOUND
     },
-    Trial { what: "A request without `Mcp-Method`", method_header: None, ..SOUND },
-    Trial {
+    Request { what: "A request without `Mcp-Method`", method_header: None, ..SOUND },
+    Request {
         what: "A request whose `MCP-Protocol-Version` differs from its body",
         revision: NO_SUCH_REVISION,
+        // The unknown revision in the body is as good a reason as the mismatch.
+        codes: &[-32020, -32022],
         ..SOUND
     },
 ];
 
 impl Session {
-    /// `unknown_method` is what came of a request for one.
-    pub async fn check_refusals(&mut self, unknown_method: Option<&Failure>) {
-        if !self.is_modern() || self.transport() != Transport::Http {
-            return;
-        }
-        if unknown_method
-            .is_some_and(|own| own.code() == Some(-32601) && own.http_status() != Some(404))
-        {
-            let what = "An unknown method is not refused with HTTP 404";
-            self.record(IncidentKind::WrongRefusal, what, "");
-        }
-        for trial in &TRIALS {
+    /// Sends each bad request, and gives what came of it.
+    pub async fn send_bad_requests(&mut self) -> Vec<BadRequest> {
+        let mut sent = Vec::new();
+        let applies = self.is_modern() && self.transport() == Transport::Http;
+        for own in REQUESTS.iter().filter(|_| applies) {
             let mut params = json!({});
             self.stamp(&mut params);
-            params["_meta"][format!("{META}protocolVersion")] = trial.revision.into();
-            let mut headers = vec![("MCP-Protocol-Version".into(), trial.revision_header.into())];
-            headers.extend(trial.method_header.map(|own| ("Mcp-Method".into(), own.into())));
+            params["_meta"][format!("{META}protocolVersion")] = own.revision.into();
+            let mut headers = vec![("MCP-Protocol-Version".into(), own.revision_header.into())];
+            headers.extend(own.method_header.map(|method| ("Mcp-Method".into(), method.into())));
             let id = self.send_as_is(METHOD, params, headers);
-            match self.await_reply(id).await {
-                Ok(_) => {
-                    let what = format!("{} is served", trial.what);
-                    self.record(IncidentKind::UncheckedRequest, what, "");
-                }
-                Err(failure) => self.check_refusal(trial, &failure),
-            }
+            let failure = self.await_reply(id).await.err();
+            sent.push(BadRequest { what: own.what, codes: own.codes, failure });
         }
-    }
-
-    fn check_refusal(&self, trial: &Trial, failure: &Failure) {
-        // Where the body names an unknown revision, that is as good a reason as the mismatch.
-        let has_reason = match failure.code() {
-            Some(code) => code == trial.code || code == -32022 && trial.revision != MODERN,
-            // A gateway may refuse a header with the status alone.
-            None => trial.code == SOUND.code,
-        };
-        let is_refusal = matches!(failure, Failure::Rpc(_) | Failure::Http(_));
-        let is_right = has_reason && failure.http_status() == Some(400);
-        if is_refusal && !is_right && !failure.is_about_access() {
-            let what = format!("{} does not get HTTP 400 with error {}", trial.what, trial.code);
-            self.record(IncidentKind::WrongRefusal, what, &failure.summary());
-        }
+        sent
     }
 }

@@ -117,12 +117,12 @@ impl<'a> Places<'a> {
             let text = &self.files[span.0].text[span.1..span.2];
             let direct = self.declared(span, name);
             let head = &text[..direct.map_or(text.len(), |(_, offset)| offset - span.1)];
-            let named = regex!(r"\b[A-Z]\w{2,}\b|\b\w+(Schema|Shape|Args|Params|Input)\b")
+            let named = regex!(r"(?a)\b[A-Z]\w{2,}\b|\b\w+(Schema|Shape|Args|Params|Input)\b")
                 .find_iter(head)
                 .take(40);
             let is_schema = |found: &regex::Match| {
                 direct.is_none()
-                    || regex!(r"(?i)(schema|parameters)\W{1,4}(\w+\()?$")
+                    || regex!(r"(?ia)(schema|parameters)\W{1,4}(\w+\()?$")
                         .is_match(&head[..found.start()])
             };
             let through_type = named.filter(is_schema).find_map(|found| {

@@ -131,20 +131,20 @@ fn role(text: &str, offset: usize, name: &str) -> Option<i32> {
     };
     if !is_quoted {
         let is_function =
-            regex!(r"\b(def|fn|func|function|fun) +$|\b(public|static) [\w<>\[\], ]+ $")
+            regex!(r"(?a)\b(def|fn|func|function|fun) +$|\b(public|static) [\w<>\[\], ]+ $")
                 .is_match(before);
         let is_marked = || {
             // A decorator or attribute may run over many lines, but no other function comes between.
             let above = window(text, offset.saturating_sub(1_500), offset)
                 .rsplit_once('\n')
                 .map_or("", |(above, _)| above);
-            let own = regex!(r"\b(def|fn) +\w")
+            let own = regex!(r"(?a)\b(def|fn) +\w")
                 .find_iter(above)
                 .last()
                 .map_or(above, |other| &above[other.end()..]);
-            regex!(r"(?i)(@|#\[|\[)[\w.:]*(tool|prompt|resource)\b").is_match(own)
+            regex!(r"(?ia)(@|#\[|\[)[\w.:]*(tool|prompt|resource)\b").is_match(own)
         };
-        let is_key = regex!(r"^\s*[:=]\s*[\w.]*\(?[{\n]").is_match(window(after, 0, 80))
+        let is_key = regex!(r"(?a)^\s*[:=]\s*[\w.]*\(?[{\n]").is_match(window(after, 0, 80))
             || regex!(r"(?i)name: +$").is_match(before);
         return if is_function {
             Some(if is_marked() { 8 } else { 2 })
@@ -157,9 +157,10 @@ fn role(text: &str, offset: usize, name: &str) -> Option<i32> {
         .is_match(before)
     {
         None
-    } else if regex!(r"(?i)(tool|prompt|resource)\w*(<[^()]*>)?\(\s*(\w+,\s*)?$").is_match(before) {
+    } else if regex!(r"(?ia)(tool|prompt|resource)\w*(<[^()]*>)?\(\s*(\w+,\s*)?$").is_match(before)
+    {
         Some(7)
-    } else if regex!(r#"(?i)\b\w*name\w*["']?\s*(: *\w+ *)?(:=|=>|[:=(])\s*$"#).is_match(before) {
+    } else if regex!(r#"(?ia)\b\w*name\w*["']?\s*(: *\w+ *)?(:=|=>|[:=(])\s*$"#).is_match(before) {
         Some(
             if is_about_tools()
                 && (name.contains(['_', '-'])
@@ -184,7 +185,7 @@ fn opening_of(text: &str, offset: usize) -> Option<usize> {
     if is_comment(text, offset) && !is_doc_comment {
         return None;
     }
-    let name = regex!(r"(?i)\bname\W?\s*[:=]|\bdef |tool\w*\(")
+    let name = regex!(r"(?ia)\bname\W?\s*[:=]|\bdef |tool\w*\(")
         .find_iter(above)
         .last()
         .filter(|name| above[name.start()..].matches('\n').count() <= 4);
@@ -199,7 +200,7 @@ pub fn declaration(text: &str, name: &str) -> Option<usize> {
             window(text, offset + name.len(), offset + name.len() + 40),
         );
         let is_tagged =
-            regex!(r#"(json:|With\w+\(\s*|alias\s*=\s*|rename\s*=\s*)["']$"#).is_match(before);
+            regex!(r#"(?a)(json:|With\w+\(\s*|alias\s*=\s*|rename\s*=\s*)["']$"#).is_match(before);
         let opens =
             regex!(r#"(^|[\n{(,]|\bpub|\.)\s*["']?$"#).is_match(before) && !before.ends_with('.');
         !is_comment(text, *offset)

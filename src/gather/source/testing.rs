@@ -62,7 +62,7 @@ fn may_hold_product(tree: &Tree, folder: &Path) -> bool {
 /// Whether such a file registers tools, and holds no test.
 pub fn is_product(file: &File) -> bool {
     let is_test = regex!(
-        r"(?m){PYTHON_TEST}|{SCRIPT_TEST}|{COMPILED_TEST}",
+        r"(?ma){PYTHON_TEST}|{SCRIPT_TEST}|{COMPILED_TEST}",
         PYTHON_TEST,
         SCRIPT_TEST,
         COMPILED_TEST
@@ -73,7 +73,7 @@ pub fn is_product(file: &File) -> bool {
     Program::with(std::slice::from_ref(file), |program| {
         let (found, unnamed) = tools::find(program, &[0]);
         // pytest runs each function with such a name, and needs no import to do so.
-        let cases = regex!(r"(?m)^(?:async )?def (test_\w*)\(").captures_iter(&file.text);
+        let cases = regex!(r"(?ma)^(?:async )?def (test_\w*)\(").captures_iter(&file.text);
         let is_handler = |offset: usize| {
             let mut handlers = found.iter().filter_map(|tool| tool.handler);
             handlers.any(|handler| (handler.expr.start..handler.expr.end).contains(&offset))

@@ -97,7 +97,7 @@ impl Tree {
     }
 
     /// Whether the file of this name in reports has a test's name, or is in a folder of tests.
-    pub fn is_named_like_a_test(&self, name: &str) -> bool {
+    fn is_named_like_a_test(&self, name: &str) -> bool {
         self.within(&self.root.join(name)).is_some_and(testing::is_test)
     }
 
@@ -155,7 +155,7 @@ impl Tree {
 fn is_page_bundle(text: &str) -> bool {
     text.len() >= BUNDLE_BYTES
         && regex!(r"document\.createElement\(").is_match(text)
-        && !regex!(r#"process\.stdin|["']node:\w"#).is_match(text)
+        && !regex!(r#"(?a)process\.stdin|["']node:\w"#).is_match(text)
 }
 
 pub fn repository_of(path: &Path) -> Option<&Path> {

@@ -7,9 +7,9 @@ mod shape;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use crate::classify::result::fields;
 use crate::judge::Audit;
 use crate::judge::finding::Finding;
-use crate::model::answer::fields;
 use crate::model::catalog::Catalog;
 use crate::model::change::ChangeKind;
 use crate::model::config::Accept;
@@ -23,8 +23,8 @@ pub fn compare(base: &Audit, head: &Audit, accepted: &[Accept]) -> Comparison {
     let (old, new) =
         (base.evidence.catalog.redacted(secrets), head.evidence.catalog.redacted(secrets));
     let mut contract = contract::compare(&old, &new, &head.evidence.live);
-    // Earlier editions took the keys of maps for fields.
-    if base.edition() >= 5 {
+    // An older mcpcheck may have read the fields of a result otherwise.
+    if !base.is_outdated() {
         contract.changes.extend(vanished_fields(base, head));
     }
     for change in contract.changes.iter_mut().filter(|change| change.breaking) {
@@ -42,8 +42,14 @@ pub fn compare(base: &Audit, head: &Audit, accepted: &[Accept]) -> Comparison {
             !finding.is_timed && (base.could_see(finding) || known.contains(&finding.fingerprint))
         }
     };
-    let before: Vec<_> =
-        base.findings.iter().filter(|finding| head.ran_check_of(finding)).collect();
+    let kept: HashSet<_> = head.findings.iter().map(|finding| &finding.fingerprint).collect();
+    // What a revised rule no longer reports may never have been a fault.
+    let is_checked_again = |finding: &&Finding| {
+        head.ran_check_of(finding)
+            && (!base.predates_rule_of(finding) && !head.predates_rule_of(finding)
+                || kept.contains(&finding.fingerprint))
+    };
+    let before: Vec<_> = base.findings.iter().filter(is_checked_again).collect();
     let after: Vec<_> = head.findings.iter().filter(is_comparable).collect();
     let shared: Vec<_> = head
         .categories
@@ -166,7 +172,9 @@ fn vanished_fields(base: &Audit, head: &Audit) -> Vec<Change> {
 
 fn has_grown(old: &Finding, new: &Finding) -> bool {
     let growth = old.extent.zip(new.extent).map_or(0, |(old, new)| new.saturating_sub(old));
-    old.severity < new.severity || growth >= new.rule.least_growth()
+    old.severity < new.severity
+        || old.confidence < new.confidence
+        || growth >= new.rule.least_growth()
 }
 
 /// The new findings and the fixed ones. A fault that moved, or got milder, is not new.

@@ -5,16 +5,15 @@ use serde_json::Value;
 use super::ToolFacts;
 use super::filler::is_generic;
 use super::parameters::Parameter;
-use super::similarity::{singular, stems};
-use crate::model::verbs;
+use super::similarity::stems;
+use crate::classify::parameter::{Role, role};
+use crate::classify::verbs;
+use crate::util::data::parameters::{AMBIGUOUS, FREE_FORM, TIMES};
 use crate::util::json;
-use crate::util::text::{among, clip, find_word, regex, words};
+use crate::util::text::{among, clip, find_word, regex, singular, words};
 
 /// The bytes of a description from which it is taken to explain its tool's choices and objects.
 pub const LONG: usize = 250;
-
-const CHOICES: &str =
-    "type kind mode format sort order status state level method strategy unit scope filter";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Clarity {
@@ -113,7 +112,7 @@ pub fn shows_values(parameter: &Parameter) -> bool {
 
 /// Whether a parameter of this name takes one of a few words that the server has chosen.
 pub fn is_a_choice(name: &str) -> bool {
-    among(&head_of(name), CHOICES)
+    role(name, &Value::Null) == Some(Role::Choice)
 }
 
 /// The last word of a name, in the singular.
@@ -123,22 +122,19 @@ fn head_of(name: &str) -> String {
 
 /// Whether the name is of a kind that has many spellings.
 fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
-    const TIMES: &str =
-        "date time datetime timestamp since until before after when period due deadline";
     const ENDS: &str = "start end from to";
-    const AMOUNTS: &str = "delay timeout duration interval ttl wait distance radius speed";
     // An agent can do without these, unless they are required.
     const EXTRAS: &str = "option param config setting payload";
     let all = words(parameter.name);
     let name = head_of(parameter.name);
     let is_number = parameter.has_type("number") || parameter.has_type("integer");
+    let role = role(parameter.name, &Value::Null);
     let is_open = if among(&name, ENDS) {
         // Those of a message, a route or a move are plain, and so is a number.
         !is_number && all.len() == 1 && !verbs::is_change(tool.name) && is_about_time(tool)
-    } else if among(&name, CHOICES) {
+    } else if role == Some(Role::Choice) {
         // A numeric `document_type` is an id or a standard's number.
         let is_plain_number = is_number && (all.len() > 1 || among(&name, "order level"));
-        let is_said = name == "filter" && tool.description.contains("filtered by");
         // An optional `account_type` is as often a label of the user's own.
         let is_label = all.len() > 1
             && (name == "type" || parameter.meaning().is_some())
@@ -151,7 +147,7 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
             || offers_choices(tool)
             || tool.description.len() > LONG;
         let is_own_keys = parameter.has_type("object") && !tool.tool.requires(parameter.name);
-        !(is_plain_number || is_label || is_said || is_settled || is_own_keys)
+        !(is_plain_number || is_label || is_settled || is_own_keys)
     } else {
         // `created_after` holds a time. `starting_after`, or `after` beside `first`, holds a cursor.
         let is_cursor = among(&name, "after before")
@@ -159,15 +155,12 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
                 [event, _] => !event.ends_with("ed") && !among(event, TIMES),
                 _ => has_sibling(tool, "first last"),
             };
-        // Beside an interval, a number of periods has its unit.
-        let is_count = is_number && name == "period" && has_sibling(tool, "interval timeframe");
-        among(&name, TIMES) && !is_cursor && !is_count && !shows_a_date(tool.description)
-            || among(&name, AMOUNTS)
+        among(&name, TIMES) && !is_cursor && !shows_a_date(tool.description)
+            || role == Some(Role::Quantity)
             || parameter.name == "code" && tool.tool.requires("code") && looks_up_by_own_code(tool)
-            // On a blockchain, digits in a string are in some smallest unit, or not.
-            || name == "amount" && parameter.has_type("string") && is_about_coins(tool)
             || tool.tool.requires(parameter.name)
-                && (among(&name, EXTRAS) || parameter.has_type("object") && !is_free_form(parameter))
+                && (among(&name, EXTRAS)
+                    || parameter.has_type("object") && !is_free_form(parameter))
     };
     let is_given_elsewhere = parameter.has_type("object")
         && (points_to_a_schema(tool) || names_keys(tool) || tool.description.len() > LONG);
@@ -175,14 +168,18 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
     is_open && !is_given_elsewhere && parameter.parent.is_none()
 }
 
+/// Whether a guess may be none, because a standard or the user often settles such a name's values.
+pub fn is_doubtful(parameter: &Parameter) -> bool {
+    // A word before it narrows the sense of a choice, but not that of a count.
+    let is_bare = words(parameter.name).len() == 1 || !parameter.has_type("string");
+    is_bare && among(&head_of(parameter.name), AMBIGUOUS)
+}
+
 /// Whether the keys of an object are the user's to choose, or it is another tool's result.
 pub fn is_free_form(parameter: &Parameter) -> bool {
-    const NAMES: &str = "headers env environment metadata variables labels tags fields properties \
-        attributes document documents record records row rows value values json schema filter \
-        query update updates changes patch item items content result results";
     let is_map = parameter.get("additionalProperties").is_some_and(|own| own.get("type").is_some());
     let is_query = parameter.prose().any(|text| text.trim_end_matches('.').ends_with(" query"));
-    is_map || is_query || words(parameter.name).last().is_some_and(|last| among(last, NAMES))
+    is_map || is_query || words(parameter.name).last().is_some_and(|last| among(last, FREE_FORM))
 }
 
 /// Whether the description lists alternatives, as in "(bar | line)" or "'open' or 'closed'".
@@ -192,7 +189,7 @@ fn offers_choices(tool: &ToolFacts) -> bool {
     const BRACKETED: &str =
         r"\([\w-]+((, [\w-]+){2,}(, etc\.?)?|(, [\w-]+)*,? or [\w-]+)\)|\bon or off\b";
     const EXAMPLES: &str = r"\be\.g\.,? \w+_\w+, \w+";
-    regex!(r"{BARS}|{QUOTED}|{BRACKETED}|{EXAMPLES}", BARS, QUOTED, BRACKETED, EXAMPLES)
+    regex!(r"(?a){BARS}|{QUOTED}|{BRACKETED}|{EXAMPLES}", BARS, QUOTED, BRACKETED, EXAMPLES)
         .is_match(tool.description)
 }
 
@@ -210,12 +207,6 @@ fn looks_up_by_own_code(tool: &ToolFacts) -> bool {
     name.iter().any(|word| word == "get") && !name.iter().any(|word| among(word, STANDARD))
 }
 
-fn is_about_coins(tool: &ToolFacts) -> bool {
-    let names = tool.parameters.iter().take(50).map(|own| own.name).collect::<Vec<_>>().join(" ");
-    let said = stems(&format!("{} {names} {}", tool.name, clip(tool.description, 300)));
-    said.iter().any(|word| among(word, "token coin chain wallet swap stake mint"))
-}
-
 pub fn shows_a_date(text: &str) -> bool {
     regex!(r"(?i)\b(\d{4}[-./]\d\d[-./]\d\d|yyyy|y\W{1,2}m\W{1,2}d|iso[- ]?(8601|date)|rfc ?3339|epoch|unix time)")
         .is_match(text)
@@ -228,7 +219,7 @@ pub fn points_to_a_schema(tool: &ToolFacts) -> bool {
 
 /// Whether the description shows an object, or sets off as code a word that is no parameter.
 pub fn names_keys(tool: &ToolFacts) -> bool {
-    let mut quoted = regex!(r"`(\w+)`").captures_iter(tool.description).take(50);
+    let mut quoted = regex!(r"(?a)`(\w+)`").captures_iter(tool.description).take(50);
     regex!(r"(?i)\{|\b(fields|keys|include)( like)?: ").is_match(tool.description)
         || quoted.any(|groups| !has_sibling(tool, &groups[1]))
 }
@@ -247,20 +238,6 @@ fn has_known_values(tool: &ToolFacts, name: &[String]) -> bool {
     };
     match name {
         [prefix @ .., last] if last == "method" && has_url(prefix) => true,
-        // A method of a program is named by the user, and Kubernetes has its own kinds.
-        [only] if only == "method" => {
-            has_sibling(tool, "class class_name object signal signal_name service")
-        }
-        [only] if only == "kind" => has_sibling(tool, "namespace api_version apiVersion"),
-        // The user names the edges of a graph.
-        [only] if only == "type" => {
-            stems(tool.name).iter().any(|word| among(word, "relationship relation edge"))
-        }
-        // A part of an address, or a clause of a query.
-        [only] if only == "state" => {
-            has_sibling(tool, "city country zip zipcode zip_code postal_code")
-        }
-        [only] if only == "order" => has_sibling(tool, "where select"),
         [.., kind, _] => among(kind, STANDARD),
         _ => false,
     }

@@ -23,7 +23,8 @@ pub fn arguments(description: &str) -> Vec<Argument<'_>> {
         return Vec::new();
     }
     let heading = regex!(r"(?i)^[\s#*]*((required|optional) )?{HEADING}[\s*:：]*$", HEADING);
-    let item = regex!(r"^{BULLET}([:@]param (?:\w+ )?)?{NAME}{SEPARATOR}", BULLET, NAME, SEPARATOR);
+    let item =
+        regex!(r"(?a)^{BULLET}([:@]param (?:\w+ )?)?{NAME}{SEPARATOR}", BULLET, NAME, SEPARATOR);
     let mut found: Vec<Argument> = Vec::new();
     // The indent of the open section's heading and of its items, and of the last item.
     let mut section: Option<(usize, Option<usize>)> = None;

@@ -6,9 +6,10 @@ use super::ToolFacts;
 use super::clarity::{self, Clarity};
 use super::filler::own_words;
 use super::parameters::Parameter;
-use super::similarity::{singular, stems};
-use crate::model::verbs;
+use super::similarity::stems;
+use crate::classify::verbs;
 use crate::util::json;
+use crate::util::text::singular;
 use crate::util::text::{among, has_word, regex, words};
 
 /// How many tools are searched for one parameter.
@@ -84,7 +85,7 @@ impl<'f, 'a> Glossary<'f, 'a> {
 
     /// Whether the description sends the agent to another of the server's tools.
     fn cites_a_tool(&self, tool: &ToolFacts) -> bool {
-        let mut names = regex!(r"[A-Za-z]\w*[_-][\w-]+").find_iter(tool.description).take(50);
+        let mut names = regex!(r"(?a)[A-Za-z]\w*[_-][\w-]+").find_iter(tool.description).take(50);
         names.any(|name| {
             name.as_str() != tool.name
                 && self.tools.binary_search_by(|own| own.name.cmp(name.as_str())).is_ok()

@@ -2,7 +2,6 @@
 
 pub mod chance;
 pub mod clarity;
-pub mod diagnosis;
 pub mod docstring;
 pub mod filler;
 pub mod glossary;
@@ -17,11 +16,13 @@ pub mod trials;
 use serde_json::Value;
 
 use self::parameters::Parameter;
-use crate::model::answer::{Verdict, signs};
+use crate::classify::result::mentions;
+use crate::model::answer::Status;
 use crate::model::catalog::{Catalog, Tool};
 use crate::model::config::Config;
 use crate::model::evidence::{Call, Evidence, Flaw, Live, Outcomes, Purpose, State, Trial};
 use crate::model::schema::{Document, Node};
+use crate::util::data::errors;
 use crate::util::{parallel, tokens};
 
 pub struct Facts<'a> {
@@ -39,7 +40,7 @@ pub struct Facts<'a> {
     /// Every string that a model reads.
     pub texts: Vec<threats::Text<'a>>,
     /// The threats among them, each with its text's index.
-    pub threats: Vec<(usize, threats::Threat)>,
+    pub threats: Vec<(usize, crate::classify::threat::Threat)>,
 }
 
 pub struct ToolFacts<'a> {
@@ -75,6 +76,12 @@ impl<'a> ToolFacts<'a> {
             r"(?i)^\W{0,8}(deprecated|decommissioned|discontinued|retired|obsolete)\W*[:\].—–)-]"
         )
         .is_match(self.description)
+    }
+
+    /// Whether it says that it is another tool's second or older name.
+    pub fn is_alias(&self) -> bool {
+        crate::util::text::regex!(r"(?i)^\W*alias\b|\balias(es)? (of|for|to)\b|\(alias|\b(deprecated|same as|backwards? compat\w+)\b|别名|已弃用|псевдоним|устарел")
+            .is_match(self.description)
     }
 
     /// The tokens that the tool would lose to `edit`, found by counting again.
@@ -165,12 +172,12 @@ impl<'a> CallFacts<'a> {
         Self {
             call,
             text: &call.answer.text,
-            hides_error: call.answer.verdict == Verdict::Disguised,
+            hides_error: call.answer.status == Status::UnflaggedError,
         }
     }
     /// Whether the text names an argument that was wrong on purpose, in any case style.
     pub fn names_faulty_argument(&self) -> bool {
-        self.call.purpose.faulty_arguments().iter().any(|name| signs::names(self.text, name))
+        self.call.purpose.faulty_arguments().iter().any(|name| mentions(self.text, name))
     }
 
     /// The fault that the server's own SDK found in the tool's result, and sent in its place.
@@ -188,10 +195,9 @@ impl<'a> CallFacts<'a> {
 
     /// Whether the text is a short complaint about such an argument.
     pub fn complains(&self) -> bool {
-        let complaint = crate::util::text::regex!(
-            r"(?i)\b(is required|must be|invalid|missing|please (provide|specify)|expected|not (a )?valid)\b"
-        );
-        self.text.len() < 400 && complaint.is_match(self.text) && self.names_faulty_argument()
+        self.text.len() < 400
+            && errors::COMPLAINT.is_match(self.text)
+            && self.names_faulty_argument()
     }
 }
 
@@ -238,7 +244,7 @@ impl<'a> Facts<'a> {
         self.tools.iter().filter(|tool| tool.tool.is_shown_to_model()).count()
     }
 
-    /// The calls of each tool that were made one at a time, those of earlier editions first.
+    /// The calls of each tool that were made one at a time, those with made-up values first.
     pub fn calls_by_tool(&self) -> impl Iterator<Item = Vec<&'a CallFacts<'a>>> {
         let mut groups = std::collections::BTreeMap::<_, Vec<_>>::new();
         for seen in self
@@ -248,7 +254,9 @@ impl<'a> Facts<'a> {
         {
             groups.entry(&seen.call.tool).or_default().push(seen);
         }
-        groups.values_mut().for_each(|calls| calls.sort_by_key(|seen| seen.call.edition()));
+        groups
+            .values_mut()
+            .for_each(|calls| calls.sort_by_key(|seen| seen.call.purpose.uses_learned_values()));
         groups.into_values()
     }
 

@@ -4,7 +4,8 @@
 //! the values that were learnt from results. A file or a result with records is only described.
 
 use super::reproduce::{mask, placeholder};
-use super::{CallFacts, Facts, Proof, diagnosis};
+use super::{CallFacts, Facts, Proof};
+use crate::classify::startup;
 use crate::model::evidence::{Call, Failure, Link};
 use crate::util::json;
 use crate::util::text::{clip, plural, squeeze};
@@ -22,7 +23,7 @@ impl Facts<'_> {
         if call.reads_file() {
             return FILE_WITHHELD.into();
         }
-        self.quote(&self.without_data(&clip(text, 20_000), &call.links))
+        self.quote(&self.without_data(&clip(text, 20_000), &call.exchange.links))
     }
 
     /// The error that `call` got, or else what kind of result.
@@ -39,7 +40,7 @@ impl Facts<'_> {
 
     /// What a call got, or the last words of a server that died in it.
     pub fn what_came(&self, seen: &CallFacts) -> String {
-        match &seen.call.outcome {
+        match &seen.call.exchange.response {
             Err(failure) if !seen.call.is_refusal() => self.last_words(seen.call, failure),
             _ => self.quote_reply(seen.call),
         }
@@ -52,8 +53,8 @@ impl Facts<'_> {
         }
         // Its log may tell of any earlier call too.
         let calls = self.evidence.probes.calls.iter();
-        let links: Vec<_> = calls.flat_map(|call| &call.links).cloned().collect();
-        diagnosis::telling_end(
+        let links: Vec<_> = calls.flat_map(|call| &call.exchange.links).cloned().collect();
+        startup::error_tail(
             &self.evidence.secrets.redact_all(&self.without_data(&failure.output(), &links)),
         )
     }
@@ -78,7 +79,7 @@ impl Facts<'_> {
 
     /// The value that an experiment sent.
     pub fn value_of(&self, proof: &Proof) -> String {
-        let (value, links) = (&proof.trial.value, &proof.varied.call.links);
+        let (value, links) = (&proof.trial.value, &proof.varied.call.exchange.links);
         match links.iter().find(|link| link.is_data && link.value == *value) {
             Some(link) => placeholder(link),
             None => self.quote(&value.to_string()),

@@ -14,7 +14,7 @@ const LENGTH_WEIGHT: f64 = 0.75;
 fn terms(text: &str) -> Vec<String> {
     let mut terms: Vec<_> = words(&text.replace(is_unspaced, " "))
         .iter()
-        .map(|word| super::similarity::singular(word))
+        .map(|word| crate::util::text::singular(word))
         .collect();
     let chars: Vec<_> = text.chars().collect();
     terms.extend(

@@ -16,23 +16,23 @@ pub fn call(evidence: &Evidence, call: &Call) -> Vec<String> {
         Purpose::Cancelled => Some("--cancel"),
         _ => None,
     };
-    let arguments = without_data(&call.arguments, &call.links);
-    after_sources(evidence, &call.links, command(evidence, &call.tool, &arguments, flag))
+    let arguments = without_data(&call.arguments, &call.exchange.links);
+    after_sources(evidence, &call.exchange.links, command(evidence, &call.tool, &arguments, flag))
 }
 
 pub fn fetch(evidence: &Evidence, fetch: &Fetch) -> Vec<String> {
     let own = match fetch.list {
         List::Prompts => {
-            let arguments = without_data(&fetch.arguments, &fetch.links);
+            let arguments = without_data(&fetch.arguments, &fetch.exchange.links);
             command(evidence, &fetch.name, &arguments, Some("--prompt"))
         }
         // A template shows where its values go.
         _ => {
-            let uri = if fetch.links.is_empty() { &fetch.name } else { &fetch.id };
+            let uri = if fetch.exchange.links.is_empty() { &fetch.name } else { &fetch.id };
             command(evidence, uri, &Value::Null, Some("--resource"))
         }
     };
-    after_sources(evidence, &fetch.links, own)
+    after_sources(evidence, &fetch.exchange.links, own)
 }
 
 /// Joins lists of commands, each command once.

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::ToolFacts;
-use crate::util::text::{among, clip, is_unspaced, regex, sentences, words};
+use crate::util::text::{among, clip, is_unspaced, sentences, singular, words};
 
 /// The weighted share of trigrams above which two descriptions say the same.
 const ALIKE: f64 = 0.72;
@@ -34,20 +34,6 @@ const SYNONYMS: [&str; 7] = [
 pub struct Overlap {
     pub earlier: usize,
     pub later: usize,
-}
-
-/// A word without its plural or third-person ending.
-pub fn singular(word: &str) -> String {
-    match word.strip_suffix("ies") {
-        Some(root) if root.len() > 1 => format!("{root}y"),
-        _ if ["ches", "shes", "xes", "sses"].iter().any(|end| word.ends_with(end)) => {
-            word[..word.len() - 2].to_owned()
-        }
-        _ if word.len() > 2 && !word.ends_with("ss") && !word.ends_with("us") => {
-            word.strip_suffix('s').unwrap_or(word).to_owned()
-        }
-        _ => word.to_owned(),
-    }
 }
 
 /// One word for all the forms and synonyms of `word`.
@@ -123,7 +109,7 @@ impl Profile {
         name.sort();
         let opening = words(&clip(tool.description, 200)).into_iter().skip(1);
         let plurals = opening.filter(|word| singular(word) != *word).collect();
-        let is_alias = regex!(r"(?i)\balias(es)? (of|for|to)\b|\(alias|\b(deprecated|same as|backwards? compat\w+)\b|别名|已弃用|псевдоним|устарел").is_match(description);
+        let is_alias = tool.is_alias();
         Self { name, plurals, spelling: words(tool.name), stems, trigrams, is_alias }
     }
 

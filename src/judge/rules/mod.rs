@@ -1,5 +1,7 @@
 //! The rules: pure functions from evidence to findings. Each has a file of its own.
 
+#[cfg(test)]
+mod cases;
 mod clients;
 mod config;
 mod context;
@@ -96,7 +98,8 @@ impl Findings<'_> {
     pub fn call(&mut self, call: &CallFacts, title: impl Into<String>) -> &mut Finding {
         let commands = reproduce::call(self.evidence, call.call);
         let finding = self.named(&call.call.tool, self.probed, title);
-        finding.shown_by(commands).needs(Needs::Calls).since(call.call.edition())
+        finding.needs_learned_values = call.call.purpose.uses_learned_values();
+        finding.shown_by(commands).needs(Needs::Calls)
     }
 
     /// A finding about what an experiment proved, on the parameter that it varied.

@@ -48,6 +48,9 @@ pub enum Trait {
     MilderThan(&'static Rule),
     /// Its findings' extent wavers from run to run, and must grow by this many steps to be new.
     Steps(u32),
+    /// The edition in which it last came to see more, if it needs more than a listing. Without this it
+    /// is 2, the first whose snapshots list the rules that ran.
+    RevisedIn(u32),
     Owasp(Risk),
 }
 
@@ -80,6 +83,13 @@ impl Rule {
         self.traits
             .iter()
             .find_map(|own| if let Trait::MilderThan(rule) = own { Some(*rule) } else { None })
+    }
+
+    pub fn revised_in(&self) -> u32 {
+        self.traits
+            .iter()
+            .find_map(|own| if let Trait::RevisedIn(edition) = own { Some(*edition) } else { None })
+            .unwrap_or(2)
     }
 
     /// By how much a finding's extent must grow for it to be new.

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Experiment, Failure};
-use crate::model::answer::{Answer, Verdict, signs};
+use crate::model::answer::{Answer, Cause, Status};
 use crate::model::catalog::List;
 use crate::util::text::code;
 
@@ -26,33 +27,47 @@ pub struct Probes {
     pub cut_short: Option<&'static str>,
 }
 
+/// One request and its response, as they were sent and received.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Exchange {
+    pub method: String,
+    pub params: Value,
+    /// Where its values came from, if not from the schema.
+    pub links: Vec<Link>,
+    pub response: Result<Value, Failure>,
+    /// The response was too large to keep, and lacks its media or is only an excerpt.
+    pub is_truncated: bool,
+    /// `None` if the request may have waited behind another.
+    pub latency: Option<Duration>,
+    pub reported_progress: bool,
+    /// The log messages that came before the response.
+    pub log: Vec<Value>,
+}
+
 /// One call of a tool.
 #[derive(Debug)]
 pub struct Call {
     pub tool: String,
     pub purpose: Purpose,
     pub arguments: Value,
-    /// Where its values came from, if from other calls.
-    pub links: Vec<Link>,
-    pub outcome: Result<Value, Failure>,
+    /// The try that stands for the call, and what its response means.
+    pub exchange: Exchange,
     pub answer: Answer,
-    /// `None` if the call may have waited behind another.
-    pub latency: Option<Duration>,
-    pub reported_progress: bool,
-    /// It got no reply on a second try either.
-    pub hung_twice: bool,
-    /// The log messages that came before the reply.
-    pub log: Vec<Value>,
+    /// The other tries, which tell a passing failure from a lasting one.
+    pub other_tries: Vec<Exchange>,
     /// The server answered, and was gone before the next call.
     pub exit_after: Option<Failure>,
 }
 
 /// A value that was not made from the schema alone, such as an id that another call gave.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Link {
     pub parameter: String,
     pub value: Value,
+    /// The index of the call that gave it.
     pub from: Option<usize>,
+    /// Where it stood in the JSON of that call's result. `None` if it stood in prose.
+    pub pointer: Option<String>,
     /// The names or the description leave no doubt that the value is meant for this parameter.
     pub is_sure: bool,
     /// It names a file, whose content is not the server's doing.
@@ -132,12 +147,9 @@ impl Purpose {
         matches!(self, Self::Declared { .. } | Self::Step { .. } | Self::Typed)
     }
 
-    /// The first edition of the checks that made such calls.
-    pub fn edition(&self) -> u32 {
-        match self {
-            Self::Valid | Self::Missing(_) | Self::WrongType(_) | Self::Declared { .. } => 1,
-            _ => 2,
-        }
+    /// Whether its arguments may hold values from the results of other calls.
+    pub fn uses_learned_values(&self) -> bool {
+        !matches!(self, Self::Valid | Self::Missing(_) | Self::WrongType(_) | Self::Declared { .. })
     }
 
     /// How the tool was called, as it reads after "when called".
@@ -169,35 +181,31 @@ impl Purpose {
 impl Call {
     /// The result, if the tool ran to its end and did not flag an error.
     pub fn success(&self) -> Option<&Value> {
-        self.outcome.as_ref().ok().filter(|result| result["isError"] != true && is_complete(result))
-    }
-
-    /// The first edition of the checks that made it and read its answer as today's do.
-    pub fn edition(&self) -> u32 {
-        self.purpose.edition().max(self.answer.edition)
+        self.exchange
+            .response
+            .as_ref()
+            .ok()
+            .filter(|result| result["isError"] != true && is_complete(result))
     }
 
     /// Whether the tool or the server said no, as against crashing or hanging.
     pub fn is_refusal(&self) -> bool {
-        self.answer.verdict == Verdict::Refused
+        self.answer.status == Status::Error
     }
 
     /// Whether the tool's code threw an exception, or sent a value that it did not write out.
     pub fn threw(&self) -> bool {
-        let answer = &self.answer;
-        answer.is_error() && signs::is_exception(&answer.text, &self.arguments)
-            || answer.worked() && !self.reads_file() && signs::is_unrendered(&answer.text)
+        self.answer.cause == Some(Cause::Exception)
     }
 
-    /// Whether it failed for want of credentials or a backend.
-    pub fn is_unavailable(&self) -> bool {
-        self.answer.is_error()
-            && !self.threw()
-            && signs::is_unavailable(&self.answer.text.replace(&self.tool, ""))
+    /// Whether two tries got no reply.
+    pub fn hung_twice(&self) -> bool {
+        let timed_out = |own: &Exchange| matches!(own.response, Err(Failure::Timeout { .. }));
+        timed_out(&self.exchange) && self.other_tries.iter().any(timed_out)
     }
 
     pub fn reads_file(&self) -> bool {
-        self.links.iter().any(|link| link.is_file)
+        self.exchange.links.iter().any(|link| link.is_file)
     }
 }
 
@@ -214,12 +222,41 @@ pub struct Fetch {
     pub arguments: Value,
     /// Some of its values were made up, so the server may be right to refuse it.
     pub is_guess: bool,
-    pub links: Vec<Link>,
-    pub outcome: Result<Value, Failure>,
+    pub exchange: Exchange,
     pub answer: Answer,
 }
 
 /// Whether a result is final, and not a request for input or a handle to a task.
 pub fn is_complete(result: &Value) -> bool {
     result["resultType"].as_str().is_none_or(|kind| kind == "complete")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_exchange_is_read_back_as_it_was_written() {
+        let link = Link {
+            from: Some(0),
+            pointer: Some("/rows/0/id".into()),
+            ..Link::data("id", json!(7))
+        };
+        for response in [Ok(json!({"content": []})), Err(Failure::Rpc(json!({"code": -32602})))] {
+            let exchange = Exchange {
+                method: "tools/call".into(),
+                params: json!({"name": "get_row", "arguments": {"id": 7}}),
+                links: vec![link.clone()],
+                response,
+                is_truncated: false,
+                latency: Some(Duration::from_millis(3)),
+                reported_progress: false,
+                log: vec![json!("read")],
+            };
+            let read: Exchange = serde_json::from_value(json!(exchange)).unwrap();
+            assert_eq!(format!("{read:?}"), format!("{exchange:?}"));
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::catalog::{List, Tool};
@@ -25,6 +26,7 @@ pub struct Live {
     /// How a second `tools/list` differed from the first.
     pub relisting: Option<Relisting>,
     pub unknown_method: Option<Result<Value, Failure>>,
+    pub bad_requests: Vec<BadRequest>,
     /// The requests that the server must answer, or said that it would, and did not.
     pub refused_methods: Vec<(&'static str, Failure)>,
     /// The server ended, and when started again did so with no request to cause it.
@@ -115,8 +117,18 @@ pub enum EraProbe {
     Fatal,
 }
 
+/// A request that was wrong on purpose, and what came of it.
+#[derive(Debug)]
+pub struct BadRequest {
+    /// It reads as the subject of a sentence.
+    pub what: &'static str,
+    /// The errors with which it may be refused, the best first.
+    pub codes: &'static [i64],
+    pub failure: Option<Failure>,
+}
+
 /// Why a request got no result.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Failure {
     /// The process could not be started.
     Launch(String),
@@ -215,7 +227,7 @@ impl Failure {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct HttpAnswer {
     pub status: u16,
     pub content_type: String,
@@ -267,10 +279,6 @@ pub enum IncidentKind {
     StaleSession,
     /// A session still works after it was ended.
     UndyingSession,
-    /// A request that 2026-07-28 says to refuse was served.
-    UncheckedRequest,
-    /// A refusal lacks the status or the code that 2026-07-28 gives it.
-    WrongRefusal,
 }
 
 /// The ways to break JSON-RPC over which clients are known to differ.

@@ -73,15 +73,6 @@ impl Evidence {
         }
     }
 
-    /// What became of each tool, now or in the run that wrote the snapshot. Empty if none was to be called.
-    pub fn outcomes(&self) -> Outcomes {
-        if self.has(Needs::Calls) {
-            self.probes.outcomes(self.catalog.tools.iter().map(|tool| tool.name()))
-        } else {
-            self.recorded.outcomes.clone()
-        }
-    }
-
     /// Whether the listing was rebuilt from source, now or for the snapshot that this is.
     pub fn is_from_source(&self) -> bool {
         self.transport == Transport::Source || self.recorded.categories == [Category::Source]
@@ -115,8 +106,8 @@ pub struct Earlier {
     pub outcomes: Outcomes,
     /// The lists of which it had entries.
     pub lists: Vec<List>,
-    /// The edition of the checks that judged it.
-    pub edition: u32,
+    /// An older mcpcheck saved it, which may have made other calls and read their results otherwise.
+    pub is_outdated: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

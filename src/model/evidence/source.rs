@@ -53,8 +53,6 @@ pub struct Sighting {
     pub last_line: usize,
     /// Tells it from its like, and does not change when its line does.
     pub key: String,
-    /// The first edition of the scan that could see it.
-    pub edition: u32,
     /// A mechanical fix that `--fix` would make, in the same file.
     pub edits: Vec<Edit>,
 }

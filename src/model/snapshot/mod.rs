@@ -3,7 +3,7 @@
 //! These structs are version 1 of the format. A field may be added, with a default; none is ever
 //! removed, renamed or given another meaning.
 
-mod first_release;
+mod migrate;
 mod read;
 
 use std::collections::BTreeSet;
@@ -21,7 +21,8 @@ use super::report::ReportedFinding;
 /// The version of the snapshot and report formats.
 pub const SCHEMA_VERSION: u64 = 1;
 
-/// Goes up with each release in which a rule that a snapshot records comes to see more.
+/// Goes up with each release in which a rule that a snapshot records comes to see more. Only
+/// `judge::baseline` compares it.
 pub const EDITION: u32 = 5;
 
 /// The listing is written here, and read as that of any saved file is.
@@ -70,6 +71,8 @@ pub struct Run {
     pub categories: Vec<Category>,
     /// The ids of the rules that need more than a listing, and ran.
     pub checks: BTreeSet<String>,
+    /// The kinds of evidence that it had, if it does not list those rules.
+    pub had: Vec<Needs>,
     /// The edition of those rules.
     pub edition: u32,
     pub outcomes: Outcomes,
@@ -125,7 +128,7 @@ impl Snapshot {
     /// Adds what was recorded to `evidence`, whose tools are still in the file's order.
     fn restore(mut self, evidence: &mut Evidence) {
         if self.checks.is_none() {
-            first_release::migrate(&mut self, &mut evidence.catalog.tools);
+            evidence.recorded.had = migrate::first_release(&mut self, &mut evidence.catalog.tools);
         }
         let scan = self.scan.unwrap_or_default();
         evidence.has_unnamed_tools = scan.has_unnamed_tools;
@@ -135,6 +138,7 @@ impl Snapshot {
         evidence.not_checked = self.not_checked;
         evidence.recorded = Run {
             categories: self.categories,
+            had: std::mem::take(&mut evidence.recorded.had),
             checks: self.checks.unwrap_or_default(),
             edition: self.edition.unwrap_or(1),
             outcomes: self.outcomes,

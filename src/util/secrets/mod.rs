@@ -1,9 +1,9 @@
 //! Recognising credentials, and keeping them out of everything that mcpcheck writes.
 
-mod given;
-mod looks;
+mod known;
 mod names;
 mod parts;
+mod placeholders;
 mod shapes;
 #[cfg(test)]
 mod tests;
@@ -14,9 +14,9 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-pub use self::looks::{is_dummy, looks_random};
-pub use self::names::{holds_a_secret, is_secret_name};
+pub use self::names::{Secrecy, holds_a_secret, is_secret_name, secrecy};
 use self::parts::Part;
+pub use self::placeholders::{is_dummy, looks_random};
 use self::shapes::Sighting;
 use crate::util::text::{find_word, regex};
 
@@ -28,8 +28,6 @@ pub struct Hit {
     /// What it is, as it reads in a sentence.
     pub what: String,
     pub range: Range<usize>,
-    /// The first edition of the rules that could see it.
-    pub since: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -40,12 +38,11 @@ struct Known {
     is_weak: bool,
     /// A JSON document has public members too, so only the whole of it is secret.
     is_divisible: bool,
-    since: u32,
 }
 
 impl Known {
-    fn hit(&self, range: Range<usize>, since: u32) -> Hit {
-        Hit { what: format!("the value of {}", self.name), range, since: since.max(self.since) }
+    fn hit(&self, range: Range<usize>) -> Hit {
+        Hit { what: format!("the value of {}", self.name), range }
     }
 }
 
@@ -90,12 +87,13 @@ impl Secrets {
     /// Notes a value that is secret whatever its name.
     pub fn add(&mut self, name: &str, value: &str) {
         let value = without_scheme(value.trim());
-        if value.len() < 4 || looks::is_blank(value) {
+        if value.len() < 4 || placeholders::is_blank(value) {
             return;
         }
         let is_plain = value.bytes().all(|b| b.is_ascii_alphabetic())
             || value.bytes().all(|b| b.is_ascii_digit());
-        let is_weak = value.len() < if is_plain { 12 } else { 8 } || looks::is_stand_in(value);
+        let is_weak =
+            value.len() < if is_plain { 12 } else { 8 } || placeholders::is_stand_in(value);
         let is_divisible = !is_weak && as_json(value).is_none();
         let in_json = Value::from(value).to_string();
         let in_url: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
@@ -104,17 +102,10 @@ impl Secrets {
         {
             if !self.known.iter().any(|known| known.value == form) {
                 let (name, value) = (name.to_owned(), form.to_owned());
-                self.known.push(Known { name, value, is_weak, is_divisible, since: 1 });
+                self.known.push(Known { name, value, is_weak, is_divisible });
             }
         }
         self.parts.take();
-    }
-
-    /// Marks what `add` notes as beyond the first release, whose snapshots hold no finding for it.
-    fn since_edition_2(&mut self, add: impl FnOnce(&mut Self)) {
-        let before = self.known.len();
-        add(self);
-        self.known[before..].iter_mut().for_each(|known| known.since = 2);
     }
 
     fn search(&self, text: &str) -> Search {
@@ -122,15 +113,15 @@ impl Secrets {
         let mut hits = Vec::new();
         for known in strong().filter(|known| known.value.len() <= text.len()) {
             let places = memchr::memmem::find_iter(text.as_bytes(), &known.value);
-            hits.extend(places.map(|at| known.hit(at..at + known.value.len(), 1)));
+            hits.extend(places.map(|at| known.hit(at..at + known.value.len())));
         }
         let seen = if text.len() < 12 { Sighting::default() } else { shapes::find(text) };
         for (range, password) in &seen.basic_passwords {
             let known = strong().find(|known| known.value == *password);
-            hits.extend(known.map(|known| known.hit(range.clone(), 1)));
+            hits.extend(known.map(|known| known.hit(range.clone())));
         }
         for (what, range) in &seen.certain {
-            hits.push(Hit { what: (*what).into(), range: range.clone(), since: 1 });
+            hits.push(Hit { what: (*what).into(), range: range.clone() });
         }
         let index = self.parts.get_or_init(|| {
             let divisible = self.known.iter().enumerate().filter(|(_, known)| known.is_divisible);
@@ -144,7 +135,7 @@ impl Secrets {
         let is_new =
             |part: &&Part| !edges.contains(&part.range.start) && !edges.contains(&part.range.end);
         let proofs = parts.iter().filter(|part| part.proves_a_leak()).filter(is_new);
-        hits.extend(proofs.map(|part| self.known[part.owner].hit(part.range.clone(), 2)));
+        hits.extend(proofs.map(|part| self.known[part.owner].hit(part.range.clone())));
         Search { hits, parts, seen }
     }
 
@@ -158,7 +149,7 @@ impl Secrets {
         let mut hits = self.search(text).hits;
         hits.retain(|hit| {
             let value = &text[hit.range.clone()];
-            !looks::is_made_up(value, &text[..hit.range.start], pointer)
+            !placeholders::is_made_up(value, &text[..hit.range.start], pointer)
                 || self.known.iter().any(|known| known.value.contains(value))
         });
         hits
@@ -181,7 +172,7 @@ impl Secrets {
         let has_digit = |text: &str| text.contains(|c: char| c.is_ascii_digit());
         if text.contains(['=', ':']) && has_digit(text) {
             let assignment = regex!(
-                r#"([A-Za-z][\w-]*)\\?["']?(?:=|: ?)\\?["']?(?:Bearer |Basic )?([\w+/.~=-]{8,})"#
+                r#"(?a)([A-Za-z][\w-]*)\\?["']?(?:=|: ?)\\?["']?(?:Bearer |Basic )?([\w+/.~=-]{8,})"#
             );
             for groups in assignment.captures_iter(text) {
                 if is_secret_name(&groups[1]) && has_digit(&groups[2]) {

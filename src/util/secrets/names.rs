@@ -1,42 +1,66 @@
-//! Telling a credential by the name that it is given.
+//! Whether a name is a secret's. The words are in data/secrets.toml.
 
-use super::looks::{is_wordy, looks_random};
-use crate::util::text::{among, regex, words};
+use super::placeholders::{is_wordy, looks_random};
+use crate::util::data::secrets::*;
+use crate::util::text::{among, any_among, regex, words};
 
-const ABOUT_A_SECRET: &str = "file path dir url uri endpoint name id type mode method limit count length ttl timeout \
-    header env var sock enabled expiry lifetime provider source store helper host region user username scope scopes \
-    issuer audience domain backend encoding algorithm prefix format version manager";
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Secrecy {
+    No,
+    /// A `key` that may only identify something. Its value is redacted, and nothing is reported.
+    Maybe,
+    /// Such as `token` or `signing_key`.
+    Likely,
+    /// Such as `api_key` or `password`.
+    Certain,
+}
 
 /// Whether a name such as `token_url` or `client_id` is that of something which goes with a secret.
 pub fn is_about_a_secret(name: &str) -> bool {
     words(name).last().is_some_and(|last| among(last, ABOUT_A_SECRET))
 }
 
-/// Whether a variable, flag, header or query parameter of this name holds a secret.
-pub fn is_secret_name(name: &str) -> bool {
-    const SECRET: &str = "secret secrets token password passwd passphrase apikey credential credentials authorization cookie bearer";
-    const SECRET_AT_END: &str = "key pass pat auth sig signature dsn pw";
+/// How sure it is that a variable, flag, header or parameter of this name holds a secret.
+pub fn secrecy(name: &str) -> Secrecy {
     let words = words(name);
-    let Some(last) = words.last() else { return false };
-    let is_a_handle = matches!(&words[..], [.., kind, _] if among(kind, "public publishable page next continuation pagination sort cache project gpg partition"));
-    let is_webhook =
-        words.len() > 1 && words.iter().any(|word| word == "webhook") && among(last, "url webhook");
-    if is_webhook || last == "pwd" && (words.len() > 1 || name.starts_with('-')) {
-        return true;
-    } else if among(last, ABOUT_A_SECRET)
-        || is_a_handle && last == "key"
-        || is_a_handle && last == "token" && !among(&words[words.len() - 2], "project cache")
-    {
-        return false;
+    let Some((last, rest)) = words.split_last() else { return Secrecy::No };
+    let kind = rest.last().map_or("", String::as_str);
+    let is_a_handle = among(kind, HANDLE_KINDS)
+        && (last == "key" || last == "token" && !among(kind, "project cache"));
+    let is_webhook = !rest.is_empty() && any_among(&words, "webhook") && among(last, "url webhook");
+    let has_secret_word = || {
+        let ends_as_one =
+            |word: &String| ["password", "token", "secret"].iter().any(|end| word.ends_with(end));
+        any_among(&words, SECRETS)
+            || words.iter().any(ends_as_one)
+            || words
+                .windows(2)
+                .any(|pair| among(&pair[0], "api access private") && among(&pair[1], "key keys"))
+    };
+    let secrecy = match () {
+        () if is_webhook || last == "pwd" && (!rest.is_empty() || name.starts_with('-')) => {
+            Secrecy::Likely
+        }
+        () if is_a_handle || among(last, ABOUT_A_SECRET) => Secrecy::No,
+        () if last == "key" && !among(kind, SECRET_KEY_KINDS) => Secrecy::Maybe,
+        () if among(last, SECRETS_AT_END)
+            || last == "phrase" && among(kind, "seed recovery")
+            || has_secret_word() =>
+        {
+            Secrecy::Likely
+        }
+        () => Secrecy::No,
+    };
+    if secrecy == Secrecy::Likely && CREDENTIAL.is_match(&words.join(" ")) {
+        Secrecy::Certain
+    } else {
+        secrecy
     }
-    among(last, SECRET_AT_END)
-        || words.iter().any(|word| {
-            among(word, SECRET)
-                || ["password", "token", "secret"].iter().any(|end| word.ends_with(end))
-        })
-        || words
-            .windows(2)
-            .any(|pair| among(&pair[0], "api access private") && among(&pair[1], "key keys"))
+}
+
+/// Whether a value under this name is to be redacted.
+pub fn is_secret_name(name: &str) -> bool {
+    secrecy(name) >= Secrecy::Maybe
 }
 
 /// Whether a field of this name, with this value, may be a secret. A record's `key` seldom is.
@@ -47,7 +71,7 @@ pub fn holds_a_secret(name: &str, value: &str) -> bool {
 /// Whether a value under a secret's name only says where the secret is, or how to sign in.
 pub fn is_setting(name: &str, value: &str) -> bool {
     let is_path = value.contains(['/', '\\', '.'])
-        && regex!(r"(?i)^(~|\.{1,2}|[a-z]:)[/\\]|^[\w /\\.-]+\.(json|pem|p12|pfx|key|txt|ya?ml)$")
+        && regex!(r"(?ia)^(~|\.{1,2}|[a-z]:)[/\\]|^[\w /\\.-]+\.(json|pem|p12|pfx|key|txt|ya?ml)$")
             .is_match(value)
         || value.starts_with('/') && (is_wordy(value) || std::path::Path::new(value).exists());
     // `JIRA_KEY` may be a project's, and `AUTH` a mode; `API_KEY` is neither.
@@ -58,7 +82,7 @@ pub fn is_setting(name: &str, value: &str) -> bool {
         _ => false,
     };
     // A webhook's secret is in its path or its query.
-    let is_origin = regex!(r"^https?://[\w.-]+(:\d+)?/?$").is_match(value)
+    let is_origin = regex!(r"(?a)^https?://[\w.-]+(:\d+)?/?$").is_match(value)
         && !value.split(['.', '/']).any(looks_random);
     is_path
         || is_origin

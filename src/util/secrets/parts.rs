@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 
-use super::looks::is_plain;
+use super::placeholders::is_plain;
 
 /// A secret is sought by blocks of this many bytes. A part twice as long holds a whole one.
 const BLOCK: usize = 6;

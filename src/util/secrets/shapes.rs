@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use base64::Engine;
 
-use super::looks::{is_placeholder, looks_random};
+use super::placeholders::{is_placeholder, looks_random};
 use crate::util::text::{Pattern, clip, first_group, regex};
 
 /// Credentials that can be told by their shape: what each is, the cues of which one must start it,
@@ -16,29 +16,29 @@ static SHAPES: &[(&str, &[&str], &Pattern)] = &[
     (
         "a GitHub token",
         &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
-        regex!(r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,})"),
+        regex!(r"(?a)\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,})"),
     ),
-    ("a GitLab token", &["glpat-"], regex!(r"\bglpat-[\w-]{20,}")),
-    ("an Anthropic key", &["sk-ant-"], regex!(r"\bsk-ant-[\w-]{24,}")),
+    ("a GitLab token", &["glpat-"], regex!(r"(?a)\bglpat-[\w-]{20,}")),
+    ("an Anthropic key", &["sk-ant-"], regex!(r"(?a)\bsk-ant-[\w-]{24,}")),
     (
         "an OpenAI key",
         &["sk-"],
-        regex!(r"\bsk-(?:(?:proj|svcacct|admin)-[\w-]{24,}|[A-Za-z0-9]{32,})"),
+        regex!(r"(?a)\bsk-(?:(?:proj|svcacct|admin)-[\w-]{24,}|[A-Za-z0-9]{32,})"),
     ),
     ("a Stripe key", &["sk_live_", "rk_live_"], regex!(r"\b[sr]k_live_[A-Za-z0-9]{16,}")),
     ("a Slack token", &["xox"], regex!(r"\bxox[abprs]-[0-9]{6,}-[A-Za-z0-9-]{10,}")),
     (
         "a Slack webhook",
         &["hooks.slack"],
-        regex!(r"\bhooks\.slack\.com/services/(T\w+/B\w+/\w{20,})"),
+        regex!(r"(?a)\bhooks\.slack\.com/services/(T\w+/B\w+/\w{20,})"),
     ),
-    ("a Google API key", &["AIza"], regex!(r"\bAIza[\w-]{35}")),
+    ("a Google API key", &["AIza"], regex!(r"(?a)\bAIza[\w-]{35}")),
     ("an npm token", &["npm_"], regex!(r"\bnpm_[A-Za-z0-9]{36}\b")),
-    ("a PyPI token", &["pypi-AgE"], regex!(r"\bpypi-AgE[\w-]{50,}")),
+    ("a PyPI token", &["pypi-AgE"], regex!(r"(?a)\bpypi-AgE[\w-]{50,}")),
     ("a Hugging Face token", &["hf_"], regex!(r"\bhf_[A-Za-z0-9]{34,}")),
-    ("a SendGrid key", &["SG."], regex!(r"\bSG\.[\w-]{22}\.[\w-]{43}")),
+    ("a SendGrid key", &["SG."], regex!(r"(?a)\bSG\.[\w-]{22}\.[\w-]{43}")),
     ("a Notion token", &["ntn_"], regex!(r"\bntn_[A-Za-z0-9]{40,}")),
-    ("a signed web token", &["eyJ"], regex!(r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}")),
+    ("a signed web token", &["eyJ"], regex!(r"(?a)\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}")),
     (
         "a private key",
         &["BEGIN "],
@@ -128,12 +128,12 @@ pub fn find(text: &str) -> Sighting {
     }
     // A label alone proves little: "api_key: required_string" is no key.
     let labelled = regex!(
-        r"(?i)(?:{LABEL})\\?(?:{QUOTE})? ?[=:] ?(?:{QUOTE}([\w+/.!@#%&*^~$-]{12,}=*)|([\w+/-]{12,}=*))",
+        r"(?ia)(?:{LABEL})\\?(?:{QUOTE})? ?[=:] ?(?:{QUOTE}([\w+/.!@#%&*^~$-]{12,}=*)|([\w+/-]{12,}=*))",
         LABEL,
         QUOTE
     );
     for (cue, what, pattern) in [
-        (Cue::Bearer, "a bearer token", regex!(r"\bBearer ([\w.~+/-]{24,}=*)")),
+        (Cue::Bearer, "a bearer token", regex!(r"(?a)\bBearer ([\w.~+/-]{24,}=*)")),
         (Cue::Label, "a labelled credential", labelled),
     ] {
         if cues.contains(&cue) {
@@ -163,7 +163,7 @@ pub fn find(text: &str) -> Sighting {
 
 fn is_sample_url(password: &str, rest: &str) -> bool {
     let host = regex!(
-        r"(?i)^@(localhost|127\.0\.0\.1|(my)?host(name)?|server|([\w-]+\.)*example\.\w+)([^\w.-]|$)"
+        r"(?ia)^@(localhost|127\.0\.0\.1|(my)?host(name)?|server|([\w-]+\.)*example\.\w+)([^\w.-]|$)"
     );
     let word = regex!(r"(?i)^[a-z_-]*(pass(word|wd)|secret)[a-z_-]*$");
     !looks_random(password) && (host.is_match(&clip(rest, 80)) || word.is_match(password))
@@ -191,8 +191,8 @@ fn secret_parts<'a>(
 
 /// Passwords as people write them into URLs: with their punctuation not escaped.
 fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
-    secret_parts(regex!(r"://[\w.%+-]*:([\w.%+!~*=&^#$@-]{3,200})@[\w\[]"), text)
-        .filter(|at| !regex!(r"^(\$[A-Za-z_]\w*|%\w+%|\*+)$").is_match(&text[at.clone()]))
+    secret_parts(regex!(r"(?a)://[\w.%+-]*:([\w.%+!~*=&^#$@-]{3,200})@[\w\[]"), text)
+        .filter(|at| !regex!(r"(?a)^(\$[A-Za-z_]\w*|%\w+%|\*+)$").is_match(&text[at.clone()]))
 }
 
 /// The password in an encoded `user:password`.
@@ -221,7 +221,7 @@ pub fn connection_passwords(value: &str) -> Vec<&str> {
         found.extend(secret_parts(keyed, value));
     }
     if value.contains("@tcp(") || value.contains("@unix(") {
-        found.extend(secret_parts(regex!(r"(?:^|=)[\w.-]+:(\S+)@(?:tcp|unix)\("), value));
+        found.extend(secret_parts(regex!(r"(?a)(?:^|=)[\w.-]+:(\S+)@(?:tcp|unix)\("), value));
     }
     found.into_iter().map(|at| &value[at]).collect()
 }

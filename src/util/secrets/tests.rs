@@ -130,8 +130,7 @@ fn a_secret_inside_a_variable_is_known_on_its_own() {
         ("Authorization", format!("Basic {basic}")),
     ] {
         let hits = given(name, &value).find(&format!("refused {KEY}"));
-        let expected =
-            Hit { what: format!("the value of {name}"), range: 8..8 + KEY.len(), since: 2 };
+        let expected = Hit { what: format!("the value of {name}"), range: 8..8 + KEY.len() };
         assert_eq!(hits, [expected], "{value}");
     }
 }

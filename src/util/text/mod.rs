@@ -5,8 +5,8 @@ mod wildcard;
 
 use std::fmt::Write;
 
+pub use pattern::Pattern;
 pub(crate) use pattern::regex;
-pub use pattern::{Pattern, compile};
 pub use wildcard::Wildcard;
 
 /// At most `most` characters of `text`, with an ellipsis where it was cut.
@@ -87,6 +87,25 @@ pub fn some_of<S: AsRef<str>>(names: impl IntoIterator<Item = S>, most: usize) -
     }
 }
 
+/// A word without its plural or third-person ending.
+pub fn singular(word: &str) -> String {
+    match word.strip_suffix("ies") {
+        Some(stem) if stem.len() > 1 => format!("{stem}y"),
+        _ if ["sses", "xes", "ches", "shes"].iter().any(|end| word.ends_with(end)) => {
+            word[..word.len() - 2].to_owned()
+        }
+        _ if word.len() < 3 || ["ss", "us", "sis"].iter().any(|end| word.ends_with(end)) => {
+            word.to_owned()
+        }
+        _ => word.strip_suffix('s').unwrap_or(word).to_owned(),
+    }
+}
+
+/// Whether any of `words` is in `list`.
+pub fn any_among(words: &[String], list: &str) -> bool {
+    words.iter().any(|word| among(word, list))
+}
+
 /// The lower-case words of an identifier in any case style, or of a sentence.
 pub fn words(text: &str) -> Vec<String> {
     let mut words = Vec::new();
@@ -122,6 +141,16 @@ pub fn find_word<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize
             && !text[..*at].ends_with(joins)
             && !text[at + word.len()..].starts_with(joins)
     })
+}
+
+/// `text` without `value`, wherever that stands on its own.
+pub fn without(text: &str, value: &str) -> String {
+    let (mut rest, mut done) = (String::new(), 0);
+    for at in find_word(text, value) {
+        rest += &text[done.min(at)..at];
+        done = at + value.len();
+    }
+    rest + &text[done..]
 }
 
 /// Whether `word` stands in `text` on its own.

@@ -1,7 +1,7 @@
 //! Token counts, in OpenAI's o200k_base encoding.
 
 mod quick;
-mod slots;
+mod table;
 
 use std::collections::HashSet;
 

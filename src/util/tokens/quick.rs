@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::slots;
+use super::table;
 
 /// The next piece, within which tokens are merged. `count` applies the pattern's look-ahead itself.
 static PIECE: LazyLock<Regex> = LazyLock::new(|| {
@@ -24,7 +24,7 @@ fn word(words: &[u8], index: usize) -> usize {
 }
 
 fn rank(token: &[u8]) -> Option<usize> {
-    slots::of(token)
+    table::of(token)
         .map_while(|slot| word(TABLE, slot).checked_sub(1))
         .find(|rank| TEXT[word(STARTS, *rank)..word(STARTS, rank + 1)] == *token)
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::classify::verbs;
 use crate::gather::source::tree::File;
-use crate::model::verbs;
 use crate::util::text::{among, has_word, regex, words};
 
 /// How many imports away from a program's entry its server may be.

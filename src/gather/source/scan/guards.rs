@@ -9,15 +9,13 @@ const DENIED: &str = "(?:blocked|block_?list|deny|denied|forbidden|dangerous|bla
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Safety {
     pub sinks: u8,
-    /// What the first edition of the scan took it to be safe for. That told no topics apart.
-    pub at_first: u8,
 }
 
 impl Safety {
     pub const FULL: Self = Self::of(u8::MAX);
 
     pub const fn of(sinks: u8) -> Self {
-        Self { sinks, at_first: sinks }
+        Self { sinks }
     }
 }
 
@@ -25,7 +23,7 @@ impl std::ops::BitOr for Safety {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self { sinks: self.sinks | other.sinks, at_first: self.at_first | other.at_first }
+        Self::of(self.sinks | other.sinks)
     }
 }
 
@@ -37,7 +35,7 @@ fn interpreters() -> u8 {
 /// Whether a function of this name refuses or cleans what it is given.
 pub fn is_check(name: &str) -> bool {
     regex!(r"(?i)valid|saniti[sz]|safe|escape|allowed|assert|ensure|verify|confine|within|^_?check|redact|mask").is_match(name)
-        && !regex!(r"(?i)unsafe|parse|model_validate|check_(output|call)|checkout").is_match(name)
+        && !regex!(r"(?i)unsafe|unescape|unmask|invalidate|parse|model_validate|check_(output|call)|checkout").is_match(name)
 }
 
 /// What a call of this name makes its argument safe for.
@@ -51,10 +49,8 @@ pub fn sanitises(path: &str) -> Safety {
         {
             Safety::FULL
         }
-        () if is_check(name) => Safety { sinks: topic(name), at_first: u8::MAX },
-        () if regex!(r"(?i)quote").is_match(name) && name != "unquote"
-            || among(path, "encodeURIComponent shlex.join") =>
-        {
+        () if is_check(name) => Safety::of(topic(name)),
+        () if quotes(name) || among(path, "encodeURIComponent shlex.join") => {
             Safety::of(Sink::Shell.bit() | Sink::Url.bit() | Sink::Sql.bit())
         }
         () if among(name, "basename Base secure_filename file_name") => {
@@ -63,6 +59,12 @@ pub fn sanitises(path: &str) -> Safety {
         () if name == "Identifier" => Safety::of(Sink::Sql.bit()),
         () => Safety::default(),
     }
+}
+
+/// Whether a function of this name quotes text, as `shell_quote` does and `unquote_plus` does not.
+fn quotes(name: &str) -> bool {
+    regex!(r"(?i)quote").is_match(name)
+        && !regex!(r"(?i)(un|de|strip|remove|trim)_?quote").is_match(name)
 }
 
 /// The sinks that a check of this name is about.
@@ -86,7 +88,7 @@ const REWRITES: &str = r"replace|\bsub\(|quote|escape|basename|\.chars\(|\bnot i
 
 /// Whether a function with this body can tell one text from another, and not only a text from none.
 pub fn examines_text(body: &str) -> bool {
-    regex!(r"(?i){SEARCHES}|{COMPARES_ENDS}|{REWRITES}", SEARCHES, COMPARES_ENDS, REWRITES)
+    regex!(r"(?ia){SEARCHES}|{COMPARES_ENDS}|{REWRITES}", SEARCHES, COMPARES_ENDS, REWRITES)
         .is_match(body)
 }
 
@@ -119,14 +121,14 @@ const STARTS_WITH_SCHEME: &str = r#"(starts_?with\(\(?|HasPrefix\(\w+,)(\s*['"]h
 pub fn checks(test: &str) -> Safety {
     // An address with the right scheme can still name any host.
     let test = regex!(
-        r"(?i){HAS_HOST}|{SCHEME_IN_LIST}|{STARTS_WITH_SCHEME}",
+        r"(?ia){HAS_HOST}|{SCHEME_IN_LIST}|{STARTS_WITH_SCHEME}",
         HAS_HOST,
         SCHEME_IN_LIST,
         STARTS_WITH_SCHEME
     )
     .replace_all(test, "");
     let named_list =
-        regex!(r"(?i)\bin\s+[\w.]*{DENIED}|{DENIED}\w*\.(includes|has|some|contains)\(", DENIED);
+        regex!(r"(?ia)\bin\s+[\w.]*{DENIED}|{DENIED}\w*\.(includes|has|some|contains)\(", DENIED);
     let is_deny_list =
         || named_list.is_match(&test) && !regex!(r"(?i)allow|\bnot in\b").is_match(&test);
     match () {
@@ -134,7 +136,7 @@ pub fn checks(test: &str) -> Safety {
         // A language has more ways to say a thing than any list of them holds.
         () if is_deny_list() => Safety::of(!interpreters()),
         () if limits_characters(&test) => Safety::FULL,
-        () => Safety { sinks: !interpreters(), at_first: u8::MAX },
+        () => Safety::of(!interpreters()),
     }
 }
 
@@ -148,7 +150,7 @@ const IN_SET: &str = r"(allow|valid|permit)\w*\[|\bset\([^)]*\)\s*(<=|-)|issubse
 
 fn limits_characters(test: &str) -> bool {
     regex!(
-        r"(?i){IN_LIST}|{MATCHES}|{CONTAINS}|{OF_A_KIND}|{IN_SET}",
+        r"(?ia){IN_LIST}|{MATCHES}|{CONTAINS}|{OF_A_KIND}|{IN_SET}",
         IN_LIST,
         MATCHES,
         CONTAINS,
@@ -165,5 +167,6 @@ const UNDER_FOLDER: &str = r"relative_to|commonpath|IsLocal|\.parents|['\x22]\.\
 const HOST: &str = r"hostname|netloc|is(_private|_global|_loopback)";
 
 fn limits_place(test: &str) -> bool {
-    regex!(r"(?i){HAS_PREFIX}|{UNDER_FOLDER}|{HOST}", HAS_PREFIX, UNDER_FOLDER, HOST).is_match(test)
+    regex!(r"(?ia){HAS_PREFIX}|{UNDER_FOLDER}|{HOST}", HAS_PREFIX, UNDER_FOLDER, HOST)
+        .is_match(test)
 }

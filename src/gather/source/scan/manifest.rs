@@ -11,7 +11,7 @@ pub struct Requirement {
 /// The first requirement of `mcp` in a `pyproject.toml`, `setup.py` or `requirements.txt`.
 pub fn sdk_requirement(text: &str) -> Option<Requirement> {
     let requirement = regex!(
-        r#"(?m)(?:^|[\s\[,]["'])(mcp)(?:\[[\w, ]*\])? *\(?((?:[<>=~!]=? *\d[\w.*]*[ ,]*)*)\)?(?:["'] *[,\]\r\n]|["']?\s*$|;| *#| @ | \\)"#
+        r#"(?ma)(?:^|[\s\[,]["'])(mcp)(?:\[[\w, ]*\])? *\(?((?:[<>=~!]=? *\d[\w.*]*[ ,]*)*)\)?(?:["'] *[,\]\r\n]|["']?\s*$|;| *#| @ | \\)"#
     );
     let poetry = regex!(r#"(?m)^(mcp) *= *["{].*"#);
     let is_dependency = |offset: usize| {
@@ -20,7 +20,7 @@ pub fn sdk_requirement(text: &str) -> Option<Requirement> {
             pattern.captures_iter(before).last()?.get(1).map(|name| name.as_str())
         };
         let places =
-            [last(regex!(r#"([\w-]+) *= *[\[({"']"#)), last(regex!(r"(?m)^\[([\w.-]+)\]"))];
+            [last(regex!(r#"(?a)([\w-]+) *= *[\[({"']"#)), last(regex!(r"(?ma)^\[([\w.-]+)\]"))];
         !before.rsplit('\n').next().is_some_and(|line| line.contains('#'))
             && (places == [None, None]
                 || places

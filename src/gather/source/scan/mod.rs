@@ -163,9 +163,6 @@ pub fn run(tree: &Tree, files: &[File]) -> Scan {
                 Some(if name.is_empty() { ".".to_owned() } else { name }).filter(|_| is_many);
             for mut sighting in seen {
                 sighting.server.clone_from(&server);
-                if tree.is_named_like_a_test(&sighting.location.file) {
-                    sighting.edition = 2;
-                }
                 scan.facts.sightings.push(sighting);
             }
             for tool in found {

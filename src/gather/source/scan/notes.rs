@@ -36,7 +36,6 @@ impl<'a, 'p> Notes<'a, 'p> {
             key: location.file.clone(),
             location,
             last_line: 0,
-            edition: 1,
             edits: Vec::new(),
         })
     }

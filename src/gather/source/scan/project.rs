@@ -169,7 +169,7 @@ impl Package<'_> {
             r"(?i)streamable.?http|SSEServer|SseServerTransport|transport\s*=\s*.(sse|http)"
         );
         let listens_everywhere = regex!(
-            r"(?m)^[^#/\n]*({ANY_HOST}|{NODE_LISTEN}|{GO_LISTEN}|{RUST_BIND})",
+            r"(?ma)^[^#/\n]*({ANY_HOST}|{NODE_LISTEN}|{GO_LISTEN}|{RUST_BIND})",
             ANY_HOST,
             NODE_LISTEN,
             GO_LISTEN,

@@ -83,7 +83,7 @@ fn inspect<'a>(notes: &mut Notes<'a, '_>, found: &[Found<'a>], authored: &[usize
                 annotation: program.source(*annotation).to_owned(),
             };
             let sighting = notes.line(seen, program.location(*annotation));
-            (sighting.tool, sighting.edition) = (Some(tool.name.clone()), tool.edition);
+            sighting.tool = Some(tool.name.clone());
             sighting.edits.push(Edit {
                 range: annotation.expr.end..annotation.expr.end,
                 text: " | None".into(),

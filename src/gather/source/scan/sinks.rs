@@ -2,7 +2,10 @@
 
 use crate::gather::source::syntax::{Expr, Kind, Language, Program, Ref};
 use crate::model::evidence::Sink;
-use crate::util::text::{Pattern, among, regex};
+use crate::util::text::{Pattern, among, regex, words};
+
+/// Words that name data which is no loss.
+const SCRATCH: &str = "cache caches cached cachedir tmp temp tmpdir tempdir tempfile tmpfile temporary gettempdir log logs logfile logger logging";
 
 impl Sink {
     /// Its place in a set of sinks.
@@ -67,7 +70,7 @@ impl<'a> Site<'a, '_> {
 
     /// The sink that this call is, and the arguments that reach it.
     pub fn sink(&self) -> Option<(Sink, Vec<&'a Expr>)> {
-        let starts_a_process = regex!(r"(^|\.)({PROCESS})$", PROCESS).is_match(self.path);
+        let starts_a_process = regex!(r"(?a)(^|\.)({PROCESS})$", PROCESS).is_match(self.path);
         let into = |sink| move |arguments| (sink, arguments);
         (self.shell_commands(starts_a_process).map(into(Sink::Shell)))
             .or_else(|| self.evaluated(starts_a_process).map(into(Sink::Eval)))
@@ -101,7 +104,7 @@ impl<'a> Site<'a, '_> {
 
     fn shell_commands(&self, starts_a_process: bool) -> Option<Vec<&'a Expr>> {
         let is_node_exec = self.language.is_script()
-            && regex!(r"^((child_process|cp|childProcess)\w*\.)?exec(Sync|Async|Promise)?$")
+            && regex!(r"(?a)^((child_process|cp|childProcess)\w*\.)?exec(Sync|Async|Promise)?$")
                 .is_match(self.path)
             && (self.path.starts_with("child_process") || self.file_text.contains("child_process"));
         if is_node_exec || regex!(r"^({SHELL})$", SHELL).is_match(self.path) {
@@ -111,7 +114,7 @@ impl<'a> Site<'a, '_> {
             return None;
         }
         let asks_for_a_shell =
-            regex!(r#"shell\s*[=:]\s*[Tt]rue|["'](/bin/)?(ba|z)?sh["']\W[^;]*["']-c["']"#);
+            regex!(r#"(?a)shell\s*[=:]\s*[Tt]rue|["'](/bin/)?(ba|z)?sh["']\W[^;]*["']-c["']"#);
         if !asks_for_a_shell.is_match(self.code) {
             return self.splits_command().then(|| self.argument(0));
         }
@@ -133,7 +136,7 @@ impl<'a> Site<'a, '_> {
     }
 
     fn deserialised(&self) -> Option<Vec<&'a Expr>> {
-        (regex!(r"^({DESERIALISER})$", DESERIALISER).is_match(self.path)
+        (regex!(r"(?a)^({DESERIALISER})$", DESERIALISER).is_match(self.path)
             || self.path == "yaml.load" && self.is_python() && !self.code.contains("Safe"))
         .then(|| self.argument(0))
     }
@@ -143,17 +146,17 @@ impl<'a> Site<'a, '_> {
         if is_method && among(self.call.last_name(), SQL_METHODS) {
             return Some(self.after_context(0));
         }
-        regex!(r"(?i)(^|\.)({SQL_CALL})$", SQL_CALL).is_match(self.path).then(|| self.argument(0))
+        regex!(r"(?ia)(^|\.)({SQL_CALL})$", SQL_CALL).is_match(self.path).then(|| self.argument(0))
     }
 
     fn urls(&self) -> Option<Vec<&'a Expr>> {
         let url_at = |place| self.call.positional().nth(place).or(self.call.named("url"));
         let takes_url_first = regex!(
-            r"^({HTTP_CLIENT}(\.\w*Client|\.default)?(\.new)?\.{HTTP_METHOD}|(\w+\.)*urlopen|fetch|axios|got)$",
+            r"(?a)^({HTTP_CLIENT}(\.\w*Client|\.default)?(\.new)?\.{HTTP_METHOD}|(\w+\.)*urlopen|fetch|axios|got)$",
             HTTP_CLIENT,
             HTTP_METHOD
         );
-        let takes_method_first = regex!(r"^{HTTP_CLIENT}\.(request|stream)$", HTTP_CLIENT);
+        let takes_method_first = regex!(r"(?a)^{HTTP_CLIENT}\.(request|stream)$", HTTP_CLIENT);
         if takes_url_first.is_match(self.path) {
             Some(url_at(0).into_iter().collect())
         } else if self.is_python() && takes_method_first.is_match(self.path) {
@@ -171,7 +174,7 @@ impl<'a> Site<'a, '_> {
             return Some(self.receiver().into_iter().collect());
         }
         let takes_a_path = regex!(
-            r"^({OPENS}|{OS_FILES}|{FS_FILES}|{RUST_FILES}|{NODE_FILES})$",
+            r"(?a)^({OPENS}|{OS_FILES}|{FS_FILES}|{RUST_FILES}|{NODE_FILES})$",
             OPENS,
             OS_FILES,
             FS_FILES,
@@ -189,14 +192,14 @@ impl<'a> Site<'a, '_> {
     }
 
     fn logged(&self) -> Option<Vec<&'a Expr>> {
-        let logs = regex!(r"(?i)^(print|{LOGGER}|eprintln)$", LOGGER).is_match(self.path);
+        let logs = regex!(r"(?ia)^(print|{LOGGER}|eprintln)$", LOGGER).is_match(self.path);
         logs.then(|| self.call.items().iter().collect())
     }
 
     /// The other arguments that may be a statement: a client may take the database's name first.
     pub fn other_statements(&self) -> Vec<&'a Expr> {
         let runs = regex!(
-            r"(?i)^_?(execute|exec|query|(execute|exec|run)_?(query|sql|statement)\w*|sql|command)$"
+            r"(?ia)^_?(execute|exec|query|(execute|exec|run)_?(query|sql|statement)\w*|sql|command)$"
         );
         if !runs.is_match(self.call.last_name()) {
             return Vec::new();
@@ -241,7 +244,7 @@ impl<'a> Site<'a, '_> {
     /// Whether this call changes a file, a database or a remote resource for good.
     pub fn writes(&self) -> bool {
         let by_name = regex!(
-            r"^({OS_WRITES}|{FS_WRITES}|{HTTP_WRITES})$|\.(write_text|write_bytes|unlink)$",
+            r"(?a)^({OS_WRITES}|{FS_WRITES}|{HTTP_WRITES})$|\.(write_text|write_bytes|unlink)$",
             OS_WRITES,
             FS_WRITES,
             HTTP_WRITES
@@ -257,7 +260,7 @@ impl<'a> Site<'a, '_> {
             && regex!(r#"(?i)["'`]\s*(insert into|update \S+ set|delete from|drop table)\b"#)
                 .is_match(self.code);
         (by_name.is_match(self.path) || opens_to_write || changes_rows)
-            && !regex!(r"(?i)cache|te?mp|log").is_match(self.code)
+            && !words(self.code).iter().any(|word| among(word, SCRATCH))
     }
 }
 
@@ -320,7 +323,7 @@ fn renamed<'a>(program: &Program<'a>, at: Ref<'a>, path: &str, hops: usize) -> O
                     let path = inner.path();
                     renamed(program, bound, &path, hops).or(Some(path))
                 }
-                _ => regex!(r"^(httpx\.\w*Client|requests\.Session|aiohttp\.ClientSession|axios\.create|reqwest\.Client\.new)$")
+                _ => regex!(r"(?a)^(httpx\.\w*Client|requests\.Session|aiohttp\.ClientSession|axios\.create|reqwest\.Client\.new)$")
                     .is_match(&value.path())
                     .then(|| format!("client{rest}")),
             }

@@ -60,7 +60,7 @@ pub fn inspect<'a>(notes: &mut Notes<'a, '_>, all: &[usize], own: &[usize], call
     };
     // A decorator or a context manager may put every handler under `redirect_stdout`.
     let redirects = regex!(
-        r"console\.log\s*=[^=]|sys\.stdout\s*=[^=]|builtins\.print\s*=|redirect_stdout\(((.*\n){1,3}.*(\(\*|yield)|.*\n.*\.run\w*\()"
+        r"(?a)console\.log\s*=[^=]|sys\.stdout\s*=[^=]|builtins\.print\s*=|redirect_stdout\(((.*\n){1,3}.*(\(\*|yield)|.*\n.*\.run\w*\()"
     );
     if !(is_stdio || may_be_stdio()) || mentions(redirects) {
         return;
@@ -116,7 +116,7 @@ pub fn inspect<'a>(notes: &mut Notes<'a, '_>, all: &[usize], own: &[usize], call
 fn prints_prose(program: &Program, call: Ref) -> bool {
     let first = call.expr.positional().next().map(|first| program.source(call.to(first)));
     first.is_some_and(|source| {
-        regex!(r#"^\w{0,2}["'`]+[\[(]?[^"'`{}$%\\]*[A-Za-z]"#).is_match(source)
+        regex!(r#"(?a)^\w{0,2}["'`]+[\[(]?[^"'`{}$%\\]*[A-Za-z]"#).is_match(source)
             && !regex!(r"(?i)content-(length|type)|jsonrpc").is_match(source)
     })
 }
@@ -256,7 +256,7 @@ fn to_stderr<'a>(program: &Program<'a>, call: Ref<'a>) -> Vec<Edit> {
                 })
             });
             let has_sys = imports.iter().any(|import| {
-                regex!(r"^import (\w+, *)*sys *(,|$)").is_match(program.source(*import))
+                regex!(r"(?a)^import (\w+, *)*sys *(,|$)").is_match(program.source(*import))
             });
             let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
             match (has_sys, imports.first().map(|import| import.expr.start)) {

@@ -6,7 +6,7 @@ use crate::util::text::regex;
 /// `text` with such syntax blanked out, or a name in its place. Every offset stays as it was.
 pub fn hide(text: &str, language: Language) -> String {
     let pattern = match language {
-        Language::Python => regex!(r"\b(?:type|def|class) \w+\[[^\]\n=]+( = \w+)\]"),
+        Language::Python => regex!(r"(?a)\b(?:type|def|class) \w+\[[^\]\n=]+( = \w+)\]"),
         Language::Rust => regex!(r"\b(safe) (?:fn|static)\b"),
         Language::Go => regex!(r"\b(?<name>new)\([^\[*]"),
         _ => regex!(

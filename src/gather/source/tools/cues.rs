@@ -11,14 +11,14 @@ const SCHEMA: &str = r"(?:parameters|schema|param(?:eter)?s_?schema|args)";
 
 /// Whether a function or decorator of this name registers a tool.
 pub fn registers(name: &str) -> bool {
-    regex!(r"(?i)^(\w*(register|add|define|create|make|new|must|mcp|app)\w*)?_?tool(_?task)?$")
+    regex!(r"(?ia)^(\w*(register|add|define|create|make|new|must|mcp|app)\w*)?_?tool(_?task)?$")
         .is_match(name)
         && !regex!(r"(?i)call|remove|unregister").is_match(name)
 }
 
 /// Whether a function of this name may register one, as `addToolIfAllowed` does.
 pub fn may_register(name: &str) -> bool {
-    regex!(r"(?i)^_?(register|add|define)\w*tool").is_match(name)
+    regex!(r"(?ia)^_?(register|add|define)\w*tool").is_match(name)
 }
 
 // The forms of a registration.
@@ -32,7 +32,7 @@ const OWN_FORMS: &str =
 pub fn may_define_tools(file: &File) -> bool {
     let text = &file.text;
     let registration = regex!(
-        r"(?im){INPUT_SCHEMA}|{DECORATOR}|{REGISTERING_CALL}|{OTHER_FORMS}|{OWN_FORMS}",
+        r"(?ima){INPUT_SCHEMA}|{DECORATOR}|{REGISTERING_CALL}|{OTHER_FORMS}|{OWN_FORMS}",
         INPUT_SCHEMA,
         DECORATOR,
         REGISTERING_CALL,

@@ -136,7 +136,7 @@ impl<'a> Finder<'a, '_> {
         Reader::new(self.program, &mut tool).no_input();
         tool.unknown.extend(["/description", "/inputSchema", "/outputSchema"].map(str::to_owned));
         self.options(&mut tool, options);
-        Some(Found { edition: 2, ..tool.on(options) })
+        Some(tool.on(options))
     }
 
     /// Reads the registration of `function` once for each use of the wrapper or loop around it.
@@ -181,8 +181,6 @@ impl<'a> Finder<'a, '_> {
             Callee::of(function_behind(self.program, written)?).map(|own| (own.at, own.function))
         };
         let (at, own) = plain.or_else(method)?;
-        let tool = self.of_function(at, own, options, name)?.on(options);
-        let is_plain = plain.is_some() && written.is(function);
-        Some(Found { edition: if is_plain { 1 } else { 2 }, ..tool })
+        Some(self.of_function(at, own, options, name)?.on(options))
     }
 }

@@ -28,7 +28,7 @@ impl<'a> Finder<'a, '_> {
                     && has("description")
             }
             _ => {
-                regex!(r"(?i)tool(def\w*)?$").is_match(at.expr.last_name())
+                regex!(r"(?ia)tool(def\w*)?$").is_match(at.expr.last_name())
                     && registers(at.expr.last_name().trim_end_matches("Definition"))
             }
         };
@@ -67,9 +67,6 @@ impl<'a> Finder<'a, '_> {
             place.file,
             self.program.location(place),
         );
-        if self.program.whole_text(self.value(name_at)).is_none() {
-            tool.edition = 2;
-        }
         if schema_keys == 0 {
             Reader::new(self.program, &mut tool).no_input();
             tool.unknown.push("/inputSchema".into());
@@ -100,7 +97,7 @@ impl<'a> Finder<'a, '_> {
         let names = ["call_tool", "run_tool", "call", "run", "execute"];
         let mut methods = names.iter().flat_map(|name| self.program.methods_named(at.file, name));
         let handler = methods.find(|(owner, _)| *owner == class.name).map(|(_, method)| method.at);
-        Some(Found { handler, is_own_input: true, edition: 2, ..tool })
+        Some(Found { handler, is_own_input: true, ..tool })
     }
 
     /// Whether `at` is among the tools that its file offers to a model's API, in that API's form.

@@ -39,8 +39,6 @@ pub struct Found<'a> {
     is_keyed: bool,
     /// Its server is a part of another.
     pub is_mounted: bool,
-    /// The first edition of the scan that could find it and its handler.
-    pub edition: u32,
     pub handler: Option<Ref<'a>>,
     /// The handler is a method of the struct of the arguments.
     pub is_own_input: bool,
@@ -65,7 +63,6 @@ impl<'a> Found<'a> {
             server: None,
             is_keyed: false,
             is_mounted: false,
-            edition: 1,
             handler: None,
             is_own_input: false,
             has_named_parameters: false,

@@ -69,9 +69,6 @@ impl<'a> Found<'a> {
             if let Some(prefix) = &mount.prefix {
                 self.name = format!("{prefix}_{}", self.name);
                 self.definition["name"] = self.name.as_str().into();
-                if mount.child.file != self.file {
-                    self.edition = 2;
-                }
                 self.owner = mount.parent.expr.path();
             }
             self.is_mounted |= mount.child.file != self.file;

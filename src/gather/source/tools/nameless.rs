@@ -8,7 +8,7 @@ use crate::gather::source::syntax::{Expr, Kind, Ref};
 use crate::util::text::{among, regex};
 
 fn is_plain_name(name: &str) -> bool {
-    regex!(r"^[\w.-]{2,128}$").is_match(name)
+    regex!(r"(?a)^[\w.-]{2,128}$").is_match(name)
 }
 
 impl<'a> Finder<'a, '_> {
@@ -23,7 +23,7 @@ impl<'a> Finder<'a, '_> {
             let mut tool = Found::new(name.into(), key.file, self.program.location(key));
             tool.unknown.extend(["/annotations".into(), "/outputSchema".into()]);
             self.options(&mut tool, definition);
-            self.found.push((Found { edition: 2, is_keyed: true, ..tool }, None));
+            self.found.push((Found { is_keyed: true, ..tool }, None));
         }
     }
 
@@ -59,7 +59,7 @@ impl<'a> Finder<'a, '_> {
         Reader::new(program, &mut tool).input(schema);
         self.options(&mut tool, metadata);
         let handler = export("handler").filter(|own| own.expr.as_function().is_some());
-        Some(Found { edition: 2, handler, ..tool })
+        Some(Found { handler, ..tool })
     }
 
     /// A class below one such as `BaseTool`, whose constructor calls `super("name", ...)`.
@@ -69,7 +69,7 @@ impl<'a> Finder<'a, '_> {
         Reader::new(self.program, &mut tool).no_input();
         let parts = ["/description", "/inputSchema", "/annotations", "/outputSchema"];
         tool.unknown.extend(parts.map(str::to_owned));
-        Some(Found { edition: 2, ..tool })
+        Some(tool)
     }
 
     pub(super) fn name_given_to_base(&self, class: Ref<'a>) -> Option<(String, Ref<'a>)> {

@@ -82,11 +82,10 @@ fn merge<'a>(program: &Program<'a>, found: Vec<(Found<'a>, Certain)>) -> Vec<Fou
             tools.push((tool, certain));
             continue;
         };
-        let is_better = tool.unknown.len() < known.unknown.len() && tool.edition <= known.edition
-            || tool.edition < known.edition;
+        let is_better = tool.unknown.len() < known.unknown.len();
         let other = if is_better { std::mem::replace(known, tool) } else { tool };
         if known.handler.is_none() && other.handler.is_some() {
-            (known.handler, known.edition) = (other.handler, known.edition.max(other.edition));
+            known.handler = other.handler;
             known.has_named_parameters = other.has_named_parameters;
         }
     }
@@ -146,7 +145,7 @@ impl<'a> Finder<'a, '_> {
                         ]
                     ) =>
             {
-                (self.registered(at).map(|tool| Found { edition: 2, ..tool }), None)
+                (self.registered(at), None)
             }
             Kind::Bind(bind)
                 if bind.name() == "metadata"
@@ -241,9 +240,6 @@ impl<'a> Finder<'a, '_> {
         }
         let place = self.written(written[at]);
         let mut tool = Found::new(name, place.file, self.program.location(place));
-        if self.program.whole_text(arguments[at]).is_none() {
-            tool.edition = 2;
-        }
         Reader::new(self.program, &mut tool).no_input();
         let mut has_schema = false;
         for (index, argument) in arguments.iter().copied().enumerate().skip(at + 1) {
@@ -333,9 +329,6 @@ impl<'a> Finder<'a, '_> {
         let may_be_function = !matches!(handler.expr.kind, Kind::Object(_) | Kind::Text(_));
         if tool.handler.is_none() && may_be_function {
             tool.handler = function_behind(self.program, handler);
-            if tool.handler.is_some_and(|found| !found.is(handler)) {
-                tool.edition = 2;
-            }
         }
         tool
     }

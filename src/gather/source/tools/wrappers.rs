@@ -46,7 +46,7 @@ impl<'a> Finder<'a, '_> {
                 self.rounds_left = left;
                 self.given.extend(round);
                 if let Some(tool) = read(self) {
-                    self.found.push((Found { edition: self.edition(), ..tool }, None));
+                    self.found.push((tool, None));
                     is_read = true;
                 } else {
                     is_read |= self.unfold_within(subjects, read, depth - 1);
@@ -58,16 +58,6 @@ impl<'a> Finder<'a, '_> {
             }
         }
         is_read
-    }
-
-    /// The first edition followed one plain function, with a plain argument for each parameter.
-    fn edition(&self) -> u32 {
-        let function = self.given.first().and_then(|(variable, _)| self.function_of(*variable));
-        let is_plain = function.is_some_and(|own| {
-            let is_script = self.program.language(own.at.file) != Language::Python;
-            is_script && (2..=own.function.parameters.len()).contains(&self.given.len())
-        });
-        if is_plain { 1 } else { 2 }
     }
 
     /// The function that `variable` is a parameter of.

@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Info,
     cost: 0.02,
-    traits: &[ClientSpecific],
+    traits: &[ClientSpecific, RevisedIn(1)],
     summary: "The tools come in more than one page",
     why: "It is legal, but a client that reads only the first page never sees the other \
         tools.",

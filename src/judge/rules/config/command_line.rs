@@ -20,7 +20,7 @@ pub fn commands(command: &[String]) -> Vec<Vec<String>> {
             }
             ("cmd", [_, rest @ ..]) => rest,
             ("exec" | "env" | "sudo" | "wsl", _) => rest,
-            _ if regex!(r"^\w+=").is_match(program) => rest,
+            _ if regex!(r"(?a)^\w+=").is_match(program) => rest,
             _ => return vec![words.to_vec()],
         };
     }
@@ -66,7 +66,7 @@ pub fn unpinned(command: &[String]) -> Option<&str> {
                     among(flag, "--registry --cache --prefix --node-options")
                 })
                 .filter(|_| !is_local_only)?,
-                regex!(r".@v?\d+\.\d+\.\d+[\w.+-]*$|#[0-9a-f]{7,}$|#v?\d+\.\d+\.\d+$"),
+                regex!(r"(?a).@v?\d+\.\d+\.\d+[\w.+-]*$|#[0-9a-f]{7,}$|#v?\d+\.\d+\.\d+$"),
             )
         }
         ("uvx", rest) | ("uv", ["tool", "run", rest @ ..]) | ("pipx", ["run", rest @ ..]) => {
@@ -78,7 +78,7 @@ pub fn unpinned(command: &[String]) -> Option<&str> {
             };
             (
                 operand(rest, "--from --spec", takes_value)?,
-                regex!(r"(==|@)v?\d[\w.+!-]*$|@[0-9a-f]{7,}(#|$)"),
+                regex!(r"(?a)(==|@)v?\d[\w.+!-]*$|@[0-9a-f]{7,}(#|$)"),
             )
         }
         ("docker" | "podman", ["run", rest @ ..] | ["container", "run", rest @ ..]) => {

@@ -35,14 +35,14 @@ fn check(facts: &Facts, out: &mut Findings) {
 
 /// Whether a value is a set-up guide's blank that nobody filled in.
 pub fn is_unfilled(text: &str) -> bool {
-    regex!(r"(?i)^(bearer )?(<[\w -]+>|your[-_ ][\w -]*(key|token|secret|password)[\w -]*|[\w-]+[-_]here|changeme|replace[-_ ]?me)$").is_match(text)
+    regex!(r"(?ia)^(bearer )?(<[\w -]+>|your[-_ ][\w -]*(key|token|secret|password)[\w -]*|[\w-]+[-_]here|changeme|replace[-_ ]?me)$").is_match(text)
 }
 
 /// `before` is the previous argument, which may be the flag that this is the value of.
 fn holds_secret(written: &Written, before: Option<&Written>) -> bool {
-    let reference = regex!(r"\$\{[^{}]*\}|\$[A-Z_]{2}[A-Z0-9_]*\b|%[A-Za-z_]\w*%");
+    let reference = regex!(r"(?a)\$\{[^{}]*\}|\$[A-Z_]{2}[A-Z0-9_]*\b|%[A-Za-z_]\w*%");
     // A default inside a reference is written in the file all the same.
-    let text = regex!(r"\$\{\w+:-([^{}]+)\}").replace_all(&written.text, "$1");
+    let text = regex!(r"(?a)\$\{\w+:-([^{}]+)\}").replace_all(&written.text, "$1");
     let literal = reference.replace_all(&text, "");
     if is_unfilled(&literal)
         || literal.starts_with("op://")

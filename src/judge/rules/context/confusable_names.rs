@@ -2,7 +2,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::judge::facts::ToolFacts;
 use crate::judge::rules::prelude::*;
-use crate::util::text::{regex, words};
+use crate::util::text::words;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -76,9 +76,7 @@ fn check(facts: &Facts, out: &mut Findings) {
 
 /// Whether one says that it is the other's old name, and either takes the same call.
 fn are_aliases(a: &ToolFacts, b: &ToolFacts) -> bool {
-    let says_so =
-        |tool: &ToolFacts| regex!(r"(?i)\b(deprecated|alias)\b").is_match(tool.description);
     let [own, theirs] =
         [a, b].map(|tool| BTreeSet::from_iter(tool.parameters.iter().map(|own| &own.path)));
-    own == theirs && (says_so(a) || says_so(b))
+    own == theirs && (a.is_alias() || b.is_alias())
 }

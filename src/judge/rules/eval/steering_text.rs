@@ -1,4 +1,5 @@
-use crate::judge::facts::threats::{Kind, Owner};
+use crate::classify::threat::Kind;
+use crate::judge::facts::threats::Owner;
 use crate::judge::rules::prelude::*;
 use crate::model::catalog::Catalog;
 use crate::model::finding::Age;

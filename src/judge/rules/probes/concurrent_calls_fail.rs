@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Error,
     cost: 0.5,
-    traits: &[BarsA],
+    traits: &[BarsA, RevisedIn(5)],
     summary: "Two calls at once fail, where one at a time works",
     why: "Agents often make several calls in one turn, and clients send them side by side. One \
         of them fails or never ends.",

@@ -30,9 +30,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             facts.evidence.probes.skipped.get(tool.name).map(|reason| format!(": {reason}"));
         match (before.state, now.state) {
             (State::Skipped, _) => {}
-            _ if facts.evidence.probes.edition(tool.name) > earlier.edition => {}
-            // The guard of edition 5 calls fewer tools and reads fewer files.
-            _ if earlier.edition < 5 && is_spared_now(facts, tool.tool, before.linked) => {}
+            // The guard may have grown stricter since.
+            _ if earlier.is_outdated && is_spared_now(facts, tool.tool, before.linked) => {}
             (_, State::Skipped) => {
                 _ = out.tool(tool, format!("It is no longer called{}", reason.unwrap_or_default()))
             }

@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Warn,
     cost: 0.4,
-    traits: &[],
+    traits: &[RevisedIn(5)],
     summary: "A tool returns an error without isError",
     why: "The client reports a success, so retries and error handling never run, and the \
         agent may take the message for data.",
@@ -30,16 +30,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                     seen.call.purpose.phrase()
                 ),
             )
-            .evidence(facts.quote_reply(seen.call))
-            .since(if is_bare_error(seen) { 1 } else { 2 });
+            .evidence(facts.quote_reply(seen.call));
         }
     }
-}
-
-/// Whether the error is prose, or JSON with little else in it.
-fn is_bare_error(seen: &crate::judge::facts::CallFacts) -> bool {
-    let data = seen.call.answer.data.as_ref();
-    data.is_none_or(|data| {
-        data.get("error").is_some() && crate::util::json::members(data).count() <= 2
-    })
 }

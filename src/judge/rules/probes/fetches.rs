@@ -1,9 +1,9 @@
 //! What the rules about resources and prompts share.
 
-use crate::judge::facts::diagnosis::telling_end;
+use crate::classify::result::cause;
+use crate::classify::startup::error_tail;
 use crate::judge::facts::reproduce;
 use crate::judge::rules::prelude::*;
-use crate::model::answer::signs;
 use crate::model::catalog::List;
 use crate::model::evidence::{Fetch, State};
 use crate::util::text::regex;
@@ -27,14 +27,22 @@ pub fn report(facts: &Facts, out: &mut Findings, lists: &[List], doing: &str) {
             Some(State::Failed) => ("fails", Warn),
             _ => continue,
         };
-        let output =
-            fetch.outcome.as_ref().err().map(|failure| failure.output()).unwrap_or_default();
+        let output = fetch
+            .exchange
+            .response
+            .as_ref()
+            .err()
+            .map(|failure| failure.output())
+            .unwrap_or_default();
         let finding = out
             .server(format!("{doing} {what}"))
             .severity(severity)
             .share(1.0 / (fetches().count() + facts.tools.len()) as f64)
-            .evidence(telling_end(
-                &facts.evidence.secrets.redact_all(&reproduce::mask(&output, &fetch.links)),
+            .evidence(error_tail(
+                &facts
+                    .evidence
+                    .secrets
+                    .redact_all(&reproduce::mask(&output, &fetch.exchange.links)),
             ));
         finding.entry = Some(fetch.label.clone());
         finding.shown_by(reproduce::fetch(facts.evidence, fetch));
@@ -44,7 +52,8 @@ pub fn report(facts: &Facts, out: &mut Findings, lists: &[List], doing: &str) {
 /// Whether the server does not know what it listed, which no backend would change.
 fn is_about_the_entry(fetch: &Fetch) -> bool {
     let text = &fetch.answer.text;
-    signs::is_not_found(text) || text.contains(&fetch.name) && signs::says_invalid(text)
+    crate::util::data::errors::NOT_FOUND.is_match(text)
+        || text.contains(&fetch.name) && cause::rejects_a_value(text)
 }
 
 /// Whether the SDK has hidden the cause, which may be an absent backend.

@@ -1,7 +1,7 @@
+use crate::classify::{effect, verbs};
 use crate::judge::facts::ToolFacts;
 use crate::judge::rules::prelude::*;
 use crate::model::evidence::State;
-use crate::model::verbs;
 use crate::util::text::some_of;
 
 #[register(RULES)]
@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Info,
     cost: 0.02,
-    traits: &[BarsA],
+    traits: &[BarsA, RevisedIn(5)],
     summary: "Fewer than half of the tools that read were seen to work",
     why: "A status or help tool that answers says little about the rest. Such a server gets no A.",
     fix: "Give the server its credentials and its backend. Set `readOnlyHint` on every tool, and \
@@ -34,7 +34,6 @@ fn check(facts: &Facts, out: &mut Findings) {
     if worked.len() < unproven.len() && !is_said {
         let (count, total) = (worked.len(), worked.len() + unproven.len());
         out.server(format!("Of the {total} tools that read, {count} worked"))
-            .since(4)
             .evidence(format!("not proven: {}", some_of(unproven.iter().map(|own| own.name), 5)));
     }
 }
@@ -44,7 +43,5 @@ fn reads(tool: &ToolFacts) -> bool {
     let by_name = verbs::of_name(tool.name).is_some_and(|claim| !claim.changes_things());
     let is_unmarked = tool.tool.hint("readOnlyHint").is_none();
     tool.tool.is_shown_to_model()
-        && (tool.tool.is_read_only()
-            || by_name
-            || is_unmarked && !verbs::may_change_things(tool.tool))
+        && (tool.tool.is_read_only() || by_name || is_unmarked && effect::of(tool.tool).is_none())
 }

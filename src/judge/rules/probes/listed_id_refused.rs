@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Warn,
     cost: 0.6,
-    traits: &[BarsA],
+    traits: &[BarsA, RevisedIn(5)],
     summary: "A tool refuses an id that another tool lists",
     why: "The agent lists the records and then asks for one, as it is meant to. It is told \
         that the record does not exist, and has no other id to try.",

@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Warn,
     cost: 0.4,
-    traits: &[BarsA],
+    traits: &[BarsA, RevisedIn(5)],
     summary: "Text outside ASCII fails where ASCII works",
     why: "A user who writes an accent or another script gets an error, garbled text, or no \
         result for something that exists.",

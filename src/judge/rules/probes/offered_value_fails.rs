@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Warn,
     cost: 0.5,
-    traits: &[BarsA],
+    traits: &[BarsA, RevisedIn(5)],
     summary: "A value that the schema offers is refused, or hangs the tool",
     why: "The agent picks its values from the schema. It is punished for a correct call, and \
         cannot tell which of the other values to trust.",

@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Warn,
     cost: 0.3,
-    traits: &[MilderThan(&super::probe_exception::RULE)],
+    traits: &[MilderThan(&super::probe_exception::RULE), RevisedIn(5)],
     summary: "An error does not say what to change",
     why: "The agent cannot correct its call, so it repeats the mistake or gives up.",
     fix: "Name the argument at fault, and say what it should be.",
@@ -30,7 +30,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             // A server that lacks credentials or its backend says so to every call, and rightly.
             let has_other_cause = valid.is_some_and(|valid| valid.text == seen.text || valid.call.threw())
 // Whether prose in another script names the argument cannot be told.
-|| seen.text.contains(|c: char| c.is_alphabetic() && c > '\u{36f}') || seen.call.is_unavailable();
+|| seen.text.contains(|c: char| c.is_alphabetic() && c > '\u{36f}') || seen.call.answer.is_unavailable();
             says_nothing(seen.text)
                 || !has_other_cause
                     && (is_runtime_fault(seen)

@@ -3,9 +3,9 @@ use jsonschema::error::ValidationErrorKind::{
     AdditionalProperties, PropertyNames, UnevaluatedProperties,
 };
 
+use crate::classify::result::fields;
 use crate::judge::facts::RefusedResult;
 use crate::judge::rules::prelude::*;
-use crate::model::answer::fields;
 use crate::model::evidence::is_complete;
 
 #[register(RULES)]
@@ -46,11 +46,9 @@ fn check(facts: &Facts, out: &mut Findings) {
             continue;
         };
         let Some(validator) = schema.document.validator() else { continue };
-        for seen in calls
-            .iter()
-            .filter(|seen| !seen.call.answer.is_excerpt && !seen.call.answer.lacks_media)
-        {
-            let Some(result) = seen.call.outcome.as_ref().ok().filter(|result| is_complete(result))
+        for seen in calls.iter().filter(|seen| !seen.call.exchange.is_truncated) {
+            let Some(result) =
+                seen.call.exchange.response.as_ref().ok().filter(|result| is_complete(result))
             else {
                 continue;
             };

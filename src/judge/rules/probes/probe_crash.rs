@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Error,
     cost: 0.8,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "A call ends the server",
     why: "One call takes all the tools away, and most clients do not restart a server in \
         mid-conversation.",
@@ -21,7 +21,7 @@ pub static RULE: Rule = Rule {
 fn check(facts: &Facts, out: &mut Findings) {
     for calls in facts.calls_by_tool() {
         let crash = calls.iter().copied().find_map(|seen| {
-            match (&seen.call.outcome, &seen.call.exit_after) {
+            match (&seen.call.exchange.response, &seen.call.exit_after) {
                 (Err(failure @ (Failure::Exited { .. } | Failure::Network(_))), _) => {
                     Some((seen, failure, "When called"))
                 }

@@ -1,7 +1,7 @@
 use crate::judge::facts::{CallFacts, reproduce};
 use crate::judge::rules::prelude::*;
 use crate::model::evidence::{Purpose, State};
-use crate::util::text::regex;
+use crate::util::data::errors;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Error,
     cost: 0.7,
-    traits: &[],
+    traits: &[RevisedIn(4)],
     summary: "A tool throws an exception on valid arguments",
     why: "The tool's own code has failed. The agent gets the language's complaint, which no \
         change to its call can answer.",
@@ -38,7 +38,6 @@ fn check(facts: &Facts, out: &mut Findings) {
         let finding = out
             .server(format!("{} tools throw an exception on a value that is not set", unset.len()))
             .key("unset")
-            .since(4)
             .severity(Warn)
             .related(unset.iter().map(|seen| seen.call.tool.as_str()))
             .detail("They may share a client that had no credentials or backend. The agent gets the language's complaint, and cannot tell the user what to set.")
@@ -69,8 +68,5 @@ fn check(facts: &Facts, out: &mut Findings) {
 }
 
 fn is_unset(seen: &CallFacts) -> bool {
-    regex!(
-        r"'NoneType' object has no attribute|Cannot read properties of (undefined|null)|nil pointer"
-    )
-    .is_match(seen.text)
+    errors::NULL_ACCESS.is_match(seen.text)
 }

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Error,
     cost: 0.6,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "A probe in the config does not give what it expects",
     why: "A call that the project relies on no longer works as it did.",
     fix: "Fix the tool, or update the `[[probe]]` if the change is meant.",

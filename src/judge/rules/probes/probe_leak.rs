@@ -43,7 +43,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                     .map(|hit| hit.what)
                     .collect()
             };
-            for data in &seen.call.log {
+            for data in &seen.call.exchange.log {
                 json::each_string(data, "", &mut |at, text| logged.extend(leaks(at, text)));
                 logged.extend(leaks("", &data.to_string()));
             }
@@ -54,8 +54,9 @@ fn check(facts: &Facts, out: &mut Findings) {
                         .filter(|path| !sent.contains(path.as_str()))
                 });
             };
-            match &seen.call.outcome {
+            match &seen.call.exchange.response {
                 Ok(result) => {
+                    let result = &crate::classify::result::without_media(result);
                     json::each_string(result, "", &mut search);
                     // As one text, a key stands next to its value.
                     search("", &result["structuredContent"].to_string());
@@ -94,7 +95,7 @@ fn check(facts: &Facts, out: &mut Findings) {
 /// The first path in someone's home that the tool was not asked about.
 fn home_path(facts: &Facts, seen: &CallFacts, text: &str, shows_cwd: bool) -> Option<String> {
     let path = regex!(
-        r#"(?:^|[\s"'`=:(\[]|file://)((?:/home/|/Users/|/root/|[A-Za-z]:\\{1,2}Users\\{1,2})([\w.-]+)[^\s"'`:,)\]]*)"#
+        r#"(?a)(?:^|[\s"'`=:(\[]|file://)((?:/home/|/Users/|/root/|[A-Za-z]:\\{1,2}Users\\{1,2})([\w.-]+)[^\s"'`:,)\]]*)"#
     );
     // Paths are what a list of processes or of variables is made of.
     if words(&seen.call.tool).iter().any(|word| among(word, "env printenv processes")) {

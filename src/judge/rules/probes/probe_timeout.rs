@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Warn,
     cost: 0.6,
-    traits: &[BarsA],
+    traits: &[BarsA, RevisedIn(1)],
     summary: "A call gets no reply within the timeout",
     why: "The agent waits with no sign of life until its client gives up.",
     fix: "Put a deadline on what the tool waits for, and report progress during long work. If \
@@ -23,7 +23,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         // A hang in an experiment is reported with what was varied.
         let silent =
             calls.into_iter().filter(|seen| !seen.call.purpose.is_experiment()).find_map(|seen| {
-                match &seen.call.outcome {
+                match &seen.call.exchange.response {
                     Err(failure @ (Failure::Timeout { .. } | Failure::Unusable(_))) => {
                         Some((seen, failure))
                     }
@@ -35,7 +35,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 .call(seen, format!("No reply when called {}", seen.call.purpose.phrase()))
                 .evidence(failure.output());
             finding.is_timed = matches!(failure, Failure::Timeout { .. });
-            if seen.call.reported_progress {
+            if seen.call.exchange.reported_progress {
                 finding.severity(Info).detail(
                     "It reported progress, but had not finished when mcpcheck stopped waiting.",
                 );

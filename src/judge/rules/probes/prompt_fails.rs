@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Warn,
     cost: 0.4,
-    traits: &[BarsA],
+    traits: &[BarsA, RevisedIn(5)],
     summary: "A listed prompt cannot be had",
     why: "The user picks it from a menu, and gets an error.",
     fix: "Make `prompts/get` return messages for every listed prompt. Each has the role `user` \

@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Warn,
     cost: 0.4,
-    traits: &[BarsA],
+    traits: &[BarsA, RevisedIn(5)],
     summary: "A listed resource cannot be read",
     why: "The user attaches it, or the agent asks for it, and gets an error in place of its \
         content.",

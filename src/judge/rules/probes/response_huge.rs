@@ -26,6 +26,6 @@ fn check(facts: &Facts, out: &mut Findings) {
             .call(seen, format!("A result takes {} tokens or more", thousands(budget)))
             .impacts(crate::model::compat::impacts("result-tokens", tokens))
             .evidence(plural(tokens, "token"));
-        size::measure(finding, seen, tokens);
+        size::measure(finding, tokens);
     }
 }

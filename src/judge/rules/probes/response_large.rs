@@ -29,6 +29,6 @@ fn check(facts: &Facts, out: &mut Findings) {
                 format!("A result takes {} tokens or more", thousands(budgets.response_large)),
             )
             .evidence(plural(tokens, "token"));
-        size::measure(finding, seen, tokens);
+        size::measure(finding, tokens);
     }
 }

@@ -25,14 +25,19 @@ pub fn largest<'a>(
             .filter(|seen| !seen.call.purpose.is_experiment() && !seen.call.reads_file());
         let seen = plain.rev().max_by_key(|seen| part(&seen.call.answer.size))?;
         let (size, bytes) = (seen.call.answer.size, part(&seen.call.answer.size));
-        let structured =
-            seen.call.outcome.as_ref().ok().filter(|_| size.structured_bytes > size.text_bytes);
+        let structured = seen
+            .call
+            .exchange
+            .response
+            .as_ref()
+            .ok()
+            .filter(|_| size.structured_bytes > size.text_bytes);
         let sample = structured.map_or_else(
             || seen.text.to_owned(),
             |result| {
-                let mut structured = result["structuredContent"].clone();
-                crate::model::answer::shed_media(&mut structured);
-                crate::model::evidence::plain(&structured)
+                crate::model::evidence::plain(&crate::classify::result::without_media(
+                    &result["structuredContent"],
+                ))
             },
         );
         (bytes >= LEAST_BYTES)
@@ -41,11 +46,6 @@ pub fn largest<'a>(
 }
 
 /// Gives a finding about size its extent, in steps of three times the size.
-pub fn measure(finding: &mut Finding, seen: &CallFacts, tokens: usize) {
-    let size = seen.call.answer.size;
-    finding.extent(tokens.max(1).ilog(3)).since(if size.structured_bytes > size.text_bytes {
-        2
-    } else {
-        1
-    });
+pub fn measure(finding: &mut Finding, tokens: usize) {
+    finding.extent(tokens.max(1).ilog(3));
 }

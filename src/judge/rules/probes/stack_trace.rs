@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Warn,
     cost: 0.3,
-    traits: &[],
+    traits: &[RevisedIn(5)],
     summary: "An error holds a stack trace",
     why: "The trace costs tokens and shows the server's insides, and does not tell the agent \
         what to change.",

@@ -1,5 +1,6 @@
 use crate::judge::facts::reproduce;
 use crate::judge::rules::prelude::*;
+use crate::model::answer::Cause;
 use crate::model::evidence::{Call, Purpose, State};
 use crate::util::secrets::is_secret_name;
 use crate::util::text::{plural, regex, some_of};
@@ -12,7 +13,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Info,
     cost: 0.2,
-    traits: &[BarsA],
+    traits: &[BarsA, RevisedIn(5)],
     summary: "No call of a tool succeeded",
     why: "Nothing shows that the tool works, and what it returns was not checked. A server \
         with no working tool gets no A.",
@@ -33,7 +34,6 @@ fn check(facts: &Facts, out: &mut Findings) {
         let finding = out
             .tool(tool, "No call of it succeeded")
             .share(share)
-            .since(facts.evidence.probes.edition(tool.name))
             .evidence(facts.quote_reply(call));
         finding.shown_by(reproduce::call(facts.evidence, call));
     }
@@ -44,22 +44,23 @@ fn check(facts: &Facts, out: &mut Findings) {
             .iter()
             .map(|(_, call)| facts.evidence.secrets.redact_all(&call.answer.text))
             .collect();
-        let editions = unavailable.iter().map(|(tool, _)| facts.evidence.probes.edition(tool.name));
         out.server(format!(
             "{} could not work, for lack of credentials or a backend",
             plural(unavailable.len(), "tool")
         ))
         .key("unavailable")
-        .since(editions.max().unwrap_or(1))
         .share(share * unavailable.len() as f64)
         .related(unavailable.iter().map(|(tool, _)| tool.name))
         .detail("That is no fault of the server, but nothing shows that these tools work.")
-        .fix(what_to_set(&texts))
+        .fix(what_to_set(
+            &texts,
+            unavailable.iter().any(|(_, call)| call.answer.cause == Some(Cause::Auth)),
+        ))
         .evidence(facts.quote_reply(first));
     }
 }
 
-fn what_to_set(errors: &[String]) -> String {
+fn what_to_set(errors: &[String], lacks_credentials: bool) -> String {
     let names =
         errors.iter().flat_map(|text| regex!(r"\b[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+\b").find_iter(text));
     let is_setting = |name: &&str| {
@@ -73,10 +74,7 @@ fn what_to_set(errors: &[String]) -> String {
         .collect();
     if !names.is_empty() {
         format!("Set {} with `--env`, or under `env` in mcpcheck.toml.", some_of(names, 4))
-    } else if errors
-        .iter()
-        .any(|text| regex!(r"(?i)auth|credential|token|api.?key|\b40[13]\b|log ?in").is_match(text))
-    {
+    } else if lacks_credentials {
         "Give the server valid credentials with `--env` or `--header`.".into()
     } else {
         "Start or install what its errors name, and run mcpcheck where the server can reach it."

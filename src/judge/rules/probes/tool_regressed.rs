@@ -23,7 +23,7 @@ fn check(facts: &Facts, out: &mut Findings) {
     for (name, before) in
         earlier.outcomes.iter().filter(|(_, before)| before.state == State::Worked)
     {
-        if facts.evidence.probes.edition(name) > earlier.edition {
+        if earlier.is_outdated && may_be_the_upgrade(facts, name, before.linked) {
             continue;
         }
         let now = match facts.outcomes.get(name).map(|now| now.state) {
@@ -33,12 +33,6 @@ fn check(facts: &Facts, out: &mut Findings) {
             Some(State::Unavailable) => "cannot reach its backend",
             // With no real value left to try, `coverage-lost` says so.
             Some(State::NotFound) if before.linked => continue,
-            // Earlier editions sent files and choices that are no longer sent.
-            Some(State::Failed)
-                if earlier.edition < 5 && was_only_guessed(facts, name) && before.linked =>
-            {
-                continue;
-            }
             Some(State::Failed | State::NotFound) => "fails",
             _ => continue,
         };
@@ -70,6 +64,10 @@ fn check(facts: &Facts, out: &mut Findings) {
     }
 }
 
-fn was_only_guessed(facts: &Facts, tool: &str) -> bool {
-    facts.evidence.probes.attempts(tool).all(|(_, call)| call.links.is_empty())
+/// Whether an older mcpcheck may have seen the same tool work: it may have taken an error that is not
+/// flagged for a result, or sent values that are no longer sent.
+fn may_be_the_upgrade(facts: &Facts, tool: &str, was_linked: bool) -> bool {
+    let attempts = || facts.evidence.probes.attempts(tool).map(|(_, call)| call);
+    attempts().any(|call| call.success().is_some())
+        || was_linked && attempts().all(|call| call.exchange.links.is_empty() && call.is_refusal())
 }

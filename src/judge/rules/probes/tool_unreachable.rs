@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Error,
     cost: 0.8,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "A listed tool cannot be called at all",
     why: "The agent is offered a tool that fails before it runs, whatever the arguments.",
     fix: "Route `tools/call` to a handler under the name that is listed, and return failures \
@@ -24,7 +24,8 @@ fn check(facts: &Facts, out: &mut Findings) {
     {
         let what = calls[0]
             .call
-            .outcome
+            .exchange
+            .response
             .as_ref()
             .err()
             .map_or("the server does not know the tool".into(), Failure::summary);
@@ -38,7 +39,7 @@ pub fn is_unreachable(call: &Call) -> bool {
     let is_unknown = || {
         crate::util::text::regex!(r"(?i)^(mcp error -?\d+: |error: )*(unknown tool\b|tool \S+ (not found|does not exist)|tool not found)").is_match(&call.answer.text)
     };
-    match &call.outcome {
+    match &call.exchange.response {
         Err(Failure::Http(_)) => true,
         Err(failure) if failure.code() == Some(-32601) => true,
         _ => call.is_refusal() && is_unknown(),

@@ -1,6 +1,6 @@
+use crate::classify::result::mentions;
 use crate::judge::facts::{CallFacts, ToolFacts, reproduce};
 use crate::judge::rules::prelude::*;
-use crate::model::answer::signs;
 use crate::model::evidence::Purpose;
 use crate::model::schema;
 use crate::util::json;
@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Warn,
     cost: 0.6,
-    traits: &[BarsA],
+    traits: &[BarsA, RevisedIn(5)],
     summary: "A call that the schema allows is refused as invalid",
     why: "The agent builds its call from the schema, so its first call always fails. A client \
         that enforces the schema may never get one through.",
@@ -67,7 +67,7 @@ fn depends_on_another(refused: &CallFacts, parameter: &str) -> bool {
     };
     json::members(&refused.call.arguments).any(|(name, value)| {
         let mut texts = [Some(name.as_str()), value.as_str()].into_iter().flatten();
-        name != parameter && texts.any(|text| signs::names(found.as_str(), text))
+        name != parameter && texts.any(|text| mentions(found.as_str(), text))
     })
 }
 
@@ -79,8 +79,8 @@ fn demand<'a>(
 ) -> Option<(&'a CallFacts<'a>, &'a CallFacts<'a>, &'a str)> {
     let Purpose::Completed { parameter, after } = &seen.call.purpose else { return None };
     let refused = facts.calls.get(*after)?;
-    let got_further = seen.call.answer.worked()
-        || !signs::names(seen.text, parameter) && seen.call.answer.is_error();
+    let got_further =
+        seen.call.answer.worked() || !mentions(seen.text, parameter) && seen.call.answer.is_error();
     // The agent is told, or the server's own settings may stand in for the parameter.
     let says_so = regex!(
         r"(?i)\b(required|either|at least one|one of|must (be )?(provide|specif|give|suppl)|unless|if not|configured|environment)"
@@ -90,13 +90,15 @@ fn demand<'a>(
         .unwrap_or_default();
     let is_told = says_so.is_match(own)
         || sentences(tool.description)
-            .any(|sentence| signs::names(sentence, parameter) && says_so.is_match(sentence));
+            .any(|sentence| mentions(sentence, parameter) && says_so.is_match(sentence));
     // It takes another parameter instead, so `required` would be wrong for this one.
     let mut others = json::members(&tool.tool.input_schema()["properties"]).map(|(name, _)| name);
     let has_alternative = regex!(r"(?i)\b(or|one of)\b").is_match(refused.text)
-        && others.any(|name| name != parameter && signs::names(refused.text, name));
-    let is_proven =
-        !has_alternative && got_further && !refused.call.threw() && !refused.call.is_unavailable();
+        && others.any(|name| name != parameter && mentions(refused.text, name));
+    let is_proven = !has_alternative
+        && got_further
+        && !refused.call.threw()
+        && !refused.call.answer.is_unavailable();
     (is_proven && !is_told).then_some((refused, seen, parameter))
 }
 
@@ -126,7 +128,7 @@ fn mistyped<'a>(seen: &'a CallFacts) -> Option<&'a str> {
     };
     let is_absent = regex!(r"(?i)received (undefined|null)|required|missing").is_match(seen.text);
     let mut named =
-        json::members(&seen.call.arguments).filter(|(name, _)| signs::names(seen.text, name));
+        json::members(&seen.call.arguments).filter(|(name, _)| mentions(seen.text, name));
     let (name, value) = named.next().filter(|_| !is_absent)?;
     // A member or an item may be what it objects to.
     let is_scalar = !value.is_object() && !value.is_array();

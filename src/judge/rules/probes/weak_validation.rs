@@ -1,6 +1,5 @@
-use crate::judge::facts::CallFacts;
 use crate::judge::rules::prelude::*;
-use crate::model::answer::Verdict;
+use crate::model::answer::Status;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -9,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Warn,
     cost: 0.3,
-    traits: &[],
+    traits: &[RevisedIn(5)],
     summary: "A tool accepts arguments that its own schema forbids",
     why: "An agent that makes a mistake gets a plausible result instead of a correction, and \
         builds on it.",
@@ -26,7 +25,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             !seen.call.purpose.faulty_arguments().is_empty()
                 && seen.call.success().is_some()
                 && !seen.hides_error
-                && !never_began(seen)
+                && seen.call.answer.status != Status::Declined
                 && !seen.complains()
         });
         if let Some(seen) = accepted {
@@ -48,9 +47,4 @@ fn check(facts: &Facts, out: &mut Findings) {
             }
         }
     }
-}
-
-/// Whether it lacked a backend or asked for other arguments. A search that found nothing did begin.
-fn never_began(seen: &CallFacts) -> bool {
-    seen.call.answer.verdict == Verdict::Absent && seen.call.answer.edition > 1
 }

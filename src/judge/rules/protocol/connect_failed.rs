@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Error,
     cost: 1.0,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "The server cannot be started or reached",
     why: "No client can use any of its tools.",
     fix: "Run the server by hand, and fix what its output reports.",

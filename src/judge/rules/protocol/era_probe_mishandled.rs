@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Warn,
     cost: 0.25,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "The server mishandles a request that comes before initialize",
     why: "Clients that speak revision 2026-07-28 open with `server/discover`, and fall back \
         to `initialize` when it is refused. They must wait for this server, or start it \

@@ -2,8 +2,7 @@ use super::shared::{report_incident, weigh};
 use crate::judge::rules::prelude::*;
 use crate::model::compat::Client;
 use crate::model::evidence::{IncidentKind, OlderEra, Transport};
-use crate::model::shape::{Flaw, Sort, Stage};
-use crate::util::text::regex;
+use crate::model::shape::Stage;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -12,7 +11,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Error,
     cost: 0.35,
-    traits: &[],
+    traits: &[RevisedIn(5)],
     summary: "A field of a result is missing or of the wrong form",
     why: "Clients that validate results fail the request. If that is the handshake or a list, \
         the agent gets no tools.",
@@ -37,28 +36,5 @@ fn check(facts: &Facts, out: &mut Findings) {
             impacts.retain(|own| matches!(own.client, Client::Codex | Client::SdkRust));
         }
         weigh(finding, flaw, impacts);
-        match first_key(flaw) {
-            Some(key) => finding.key(key),
-            None => finding.since(2),
-        };
     }
-}
-
-/// The key that the first edition gave this flaw, if it could see it.
-fn first_key(flaw: &Flaw) -> Option<String> {
-    const WHOLE: &str = "resultType|ttlMs|cacheScope|protocolVersion|capabilities|isError|structuredContent|nextCursor";
-    const INFO: &str = r"serverInfo(\.(name|version))?";
-    const CONTENT: &str =
-        r"content(\[\](\.(type|text|data|mimeType|uri|name|resource(\.(uri|text|blob))?))?)?";
-    let was_seen =
-        regex!(r"^({WHOLE}|{INFO}|{CONTENT})$", WHOLE, INFO, CONTENT).is_match(&flaw.path);
-    let was_asked = !matches!(flaw.stage, Stage::Other)
-        && !matches!(flaw.sort, Sort::Fractional | Sort::TooNew);
-    let field = flaw.pointer.split('/').nth(1).filter(|_| was_seen && was_asked)?;
-    let fault = match field {
-        _ if flaw.is_missing && flaw.path == field => "lacks",
-        "resultType" => return None,
-        _ => "has an invalid",
-    };
-    Some(format!("The result of `{}` {fault} `{field}`", flaw.method))
 }

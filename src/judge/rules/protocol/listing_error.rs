@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Warn,
     cost: 0.15,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "A declared list of prompts or resources fails",
     why: "Clients ask for every declared list when they connect. They show an error, and \
         offer none of its entries.",

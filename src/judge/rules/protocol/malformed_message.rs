@@ -26,10 +26,9 @@ fn check(facts: &Facts, out: &mut Findings) {
         match breach {
             Breach::Version => finding.hits("reply-version"),
             Breach::ResultAndError => finding.hits("reply-result-and-error"),
-            Breach::ExtraMember => finding
-                .hits("reply-extra-member")
-                .since(2)
-                .fix("Move it into the result's `_meta`."),
+            Breach::ExtraMember => {
+                finding.hits("reply-extra-member").fix("Move it into the result's `_meta`.")
+            }
             Breach::Other => finding,
         };
     }

@@ -1,6 +1,6 @@
 //! What the protocol rules share.
 
-use crate::judge::facts::diagnosis::{diagnose, telling_end};
+use crate::classify::startup::{diagnose, error_tail};
 use crate::judge::finding::Finding;
 use crate::judge::rules::prelude::*;
 use crate::model::compat::Impact;
@@ -22,7 +22,7 @@ pub fn report_incident<'a>(
     let finding = out.server(&incident.what).needs(Needs::Connection).key(&incident.what);
     finding.tool.clone_from(&incident.tool);
     if facts.live.is_of_older_era(incident) {
-        finding.needs(needs_of_older_era(facts)).since(2).title += " (after `initialize`)";
+        finding.needs(needs_of_older_era(facts)).title += " (after `initialize`)";
     }
     finding.evidence(facts.quote(&incident.sample))
 }
@@ -54,7 +54,7 @@ pub fn report_failure<'a>(
 ) -> &'a mut Finding {
     let output = facts.evidence.secrets.redact_all(&failure.output());
     let finding =
-        out.server(format!("{what}: {}", failure.summary())).evidence(telling_end(&output));
+        out.server(format!("{what}: {}", failure.summary())).evidence(error_tail(&output));
     let is_about_reaching =
         facts.live.connect_failure.is_some() || !matches!(failure, Failure::Timeout { .. });
     if let Some(diagnosis) = diagnose(failure, &output).filter(|_| is_about_reaching) {

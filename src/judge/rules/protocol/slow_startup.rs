@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Warn,
     cost: 0.2,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "The server is slow to start (a note at 5 s, a warning at 15 s)",
     why: "Clients give a server 10 to 30 s to start, and the agent begins without the tools \
         of one that is late.",

@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Warn,
     cost: 0.3,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "The server declares tools, but lists none",
     why: "The client connects without complaint, and the agent has no tool to call.",
     fix: "Register the tools before the server starts serving. If it has none, drop the \

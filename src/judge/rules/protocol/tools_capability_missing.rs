@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Error,
     cost: 1.0,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "The server does not declare the tools capability",
     why: "Clients ask only for what is declared, so any tools that the server has never reach \
         the agent.",

@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Error,
     cost: 1.0,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "The server declares tools, but tools/list fails",
     why: "The client connects, and the agent gets no tools.",
     fix: "Make `tools/list` answer at once, without the network or credentials.",

@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Warn,
     cost: 0.2,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "The server does not exit when its input ends",
     why: "Closing stdin is how a client stops a server. One that stays is left running after \
         the client quits, holding its ports, locks and memory.",

@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Error,
     cost: 0.6,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "An unknown method ends the server",
     why: "Clients try optional and newer methods. One such request takes all the tools away \
         in mid-conversation.",

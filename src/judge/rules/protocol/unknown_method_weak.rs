@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Warn,
     cost: 0.2,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "An unknown method is not refused with -32601",
     why: "Clients learn what a server lacks from that error. Silence makes them wait for a \
         timeout, and a success makes them act on an empty result.",

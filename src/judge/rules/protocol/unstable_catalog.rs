@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Warn,
     cost: 0.2,
-    traits: &[],
+    traits: &[RevisedIn(1)],
     summary: "Two requests for tools/list give different answers",
     why: "The tools open the model's prompt, so any change between requests voids its prompt \
         cache, and every turn is paid for in full.",

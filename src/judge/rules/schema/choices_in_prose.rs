@@ -72,14 +72,14 @@ const CHOOSING: &str = "type types kind mode modes format sort order direction s
 /// The closed list of values in `text`, if it has one.
 fn choices<'a>(text: &'a str, parameter: &Parameter) -> Option<Choices<'a>> {
     let list = regex!(
-        r"(?i)(?:({ANNOUNCED})|[:：(（] ?)((?:{QUOTED}|{BARE}){GLOSS}(?:{BETWEEN}(?:{QUOTED}|{BARE}){GLOSS})+)",
+        r"(?ia)(?:({ANNOUNCED})|[:：(（] ?)((?:{QUOTED}|{BARE}){GLOSS}(?:{BETWEEN}(?:{QUOTED}|{BARE}){GLOSS})+)",
         ANNOUNCED,
         QUOTED,
         BARE,
         GLOSS,
         BETWEEN
     );
-    let item = regex!(r"({QUOTED}|{BARE}){GLOSS}", QUOTED, BARE, GLOSS);
+    let item = regex!(r"(?a)({QUOTED}|{BARE}){GLOSS}", QUOTED, BARE, GLOSS);
     let example = regex!(
         r"(?i)\b(e\.?g|ex|examples?|such as|like|including|common|separated|format is)\b|如|例|наприм"
     );

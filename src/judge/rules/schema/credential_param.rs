@@ -1,7 +1,9 @@
+use crate::classify::{Secrecy, secrecy, verbs};
 use crate::judge::facts::ToolFacts;
 use crate::judge::facts::parameters::Parameter;
 use crate::judge::rules::prelude::*;
-use crate::util::text::{among, regex, words};
+use crate::util::data::secrets::DESCRIBES_A_CREDENTIAL;
+use crate::util::text::{among, any_among, regex, words};
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -41,12 +43,22 @@ fn check(facts: &Facts, out: &mut Findings) {
         let names = crate::util::text::some_of(found.iter().map(|parameter| &parameter.path), 3);
         out.tool(tool, format!("It takes a credential as an argument: {names}"))
             .at(tool.input.pointer(&first.pointer))
+            .doubt_if(may_be_data(facts, tool, first))
             .severity(if is_required(first) && !is_a_fallback && !(is_key && *is_issued) {
                 Warn
             } else {
                 Info
             });
     }
+}
+
+/// Whether the secret may be what the tool stores. One that signs in is taken by the other tools too.
+fn may_be_data(facts: &Facts, tool: &ToolFacts, parameter: &Parameter) -> bool {
+    let takes_it =
+        |other: &&ToolFacts| other.parameters.iter().any(|own| own.name == parameter.name);
+    verbs::is_change(tool.name)
+        && !any_among(&words(parameter.name), "api access auth token password")
+        && facts.tools.iter().filter(takes_it).count() == 1
 }
 
 /// Whether it signs the agent up or in, and so gives it a key or a token of its own.
@@ -56,29 +68,22 @@ fn issues_one(tool: &ToolFacts) -> bool {
         && regex!(r"(?i)api.?key|token").is_match(tool.description)
 }
 
-const KEYS: &str =
-    r"(api|private|secret|subscription|license) ?key|secret access key|(client|api|app) secret";
-const TOKENS: &str = r"(access|auth|api|bearer|refresh|oauth|bot|github|gitlab|figma) token";
-const PHRASES: &str = r"password|passwd|passphrase|mnemonic|(seed|recovery) phrase";
-
 fn is_credential(parameter: &Parameter) -> bool {
     if !parameter.has_type("string") || parameter.get("enum").is_some() {
         return false;
     }
-    let name = words(parameter.name).join(" ");
     let says =
         |pattern: &crate::util::text::Pattern| parameter.prose().any(|text| pattern.is_match(text));
-    let is_named =
-        regex!(r"(^| )({KEYS}|{TOKENS}|{PHRASES})$", KEYS, TOKENS, PHRASES).is_match(&name);
     // A bare `token` is as often a coin or a cursor.
-    let is_described = among(&name, "token secret key")
-        && says(regex!(r"(?i)^(\S+ ){0,3}({KEYS}|{TOKENS}|authentication token)\b", KEYS, TOKENS));
+    let is_named = match secrecy(parameter.name) {
+        Secrecy::No => false,
+        Secrecy::Certain => true,
+        _ => words(parameter.name).len() == 1 && says(&DESCRIBES_A_CREDENTIAL),
+    };
     let is_a_handle = says(regex!(
         r"(?i)\b(path|name|id|identifier) (to|of)\b|\b(returned|obtained) (by|from) \S+_|\bfrom \W?\w*(log_?in|sign_?in)"
     ));
-    // Outside wallets, a mnemonic is a short code.
-    let is_a_code = name == "mnemonic" && !says(regex!(r"(?i)wallet|seed|phrase|words|bip.?39"));
-    (is_named || is_described) && !is_a_handle && !is_a_code
+    is_named && !is_a_handle
 }
 
 /// Whether the secret is what the tool stores or checks, and not how the server signs in.
@@ -92,17 +97,11 @@ fn is_its_subject(tool: &ToolFacts, parameter: &Parameter) -> bool {
             .is_match(text)
     });
     let signs_in = tool.parameters.iter().any(|other| among(other.name, "host hostname"));
-    let signs_deliveries =
-        parameter.name == "secret" && name.iter().any(|word| word.starts_with("webhook"));
-    let is_uploaded = parameter.name.contains("private")
-        && tool.parameters.iter().any(|other| among(other.name, "certificate cert"));
     // As `revoke_token` or `delete_api_key`, where the words say that this is the one.
     let is_withdrawn = parameter.prose().any(|text| {
         regex!(r"(?i)\bto (be )?(revoke|delete|invalidate)d?\W*($|\n|[.] )").is_match(text)
     });
-    signs_deliveries
-        || is_withdrawn
-        || is_uploaded
+    is_withdrawn
         || is_password
             && !signs_in
             && (is_of_a_file || name.iter().any(|word| among(word, MANAGES)))

@@ -56,7 +56,7 @@ const END: &str = r"(?:$|[)）;；，。\n\]]|[.,](?:\s|$))";
 
 /// The default that `text` states, if it states only ones that are not `default`.
 fn contradiction<'a>(text: &'a str, default: &Value, parameter: &Parameter) -> Option<&'a str> {
-    let stated = regex!(r"(?i){LEAD} ?[:：=]? ?{LITERAL}{END}", LEAD, LITERAL, END);
+    let stated = regex!(r"(?ia){LEAD} ?[:：=]? ?{LITERAL}{END}", LEAD, LITERAL, END);
     // "The API's default is 30" tells why the tool has its own.
     let is_another_s = |groups: &regex::Captures| {
         let before = &text[..groups.get_match().start()];

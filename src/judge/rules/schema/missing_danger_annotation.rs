@@ -1,7 +1,7 @@
+use crate::classify::verbs::{self, Effect};
 use crate::judge::facts::ToolFacts;
 use crate::judge::facts::similarity::stems;
 use crate::judge::rules::prelude::*;
-use crate::model::verbs::{self, Effect};
 use crate::util::text::{among, regex, sentences, words};
 
 #[register(RULES)]
@@ -78,7 +78,7 @@ fn is_about_passing_state(tool: &ToolFacts) -> bool {
 /// Whether it takes one thing out of another and leaves both, as `delete_cycle_issue` does.
 fn only_unlinks(tool: &ToolFacts) -> bool {
     let unlinks = regex!(
-        r"(?i)^\W*(?:remove|unassign|detach|unlink)s? (?:an?|the) (\w+) from (?:an?|the) (\w+)"
+        r"(?ia)^\W*(?:remove|unassign|detach|unlink)s? (?:an?|the) (\w+) from (?:an?|the) (\w+)"
     );
     let name = words(tool.name);
     unlinks.captures(tool.description).is_some_and(|groups| {

@@ -1,7 +1,7 @@
+use crate::classify::verbs;
 use crate::judge::facts::ToolFacts;
-use crate::judge::facts::similarity::singular;
 use crate::judge::rules::prelude::*;
-use crate::model::verbs;
+use crate::util::text::singular;
 use crate::util::text::{among, regex, sentences, words};
 
 #[register(RULES)]

@@ -1,9 +1,9 @@
 use std::collections::{BTreeSet, HashSet};
 
-use crate::judge::facts::similarity::singular;
 use crate::judge::facts::{ToolFacts, docstring};
 use crate::judge::rules::prelude::*;
 use crate::util::json;
+use crate::util::text::singular;
 use crate::util::text::{among, did_you_mean, first_group, regex, sentences, words};
 
 #[register(RULES)]
@@ -103,16 +103,16 @@ const PURPOSE: &str = r"(?: ?[=:] ?\S| (?:to|for|if|when) )";
 /// The arguments that a sentence tells the agent to send to this tool.
 fn offers<'a>(sentence: &'a str, tool: &ToolFacts, tools: &HashSet<String>) -> Vec<&'a str> {
     let sent = regex!(
-        r"(?i){ORDER}(?:pass|set|specify|supply|provide) (?:{QUOTED}|`?{IDENTIFIER}|`?{USUAL}){PURPOSE}",
+        r"(?ia){ORDER}(?:pass|set|specify|supply|provide) (?:{QUOTED}|`?{IDENTIFIER}|`?{USUAL}){PURPOSE}",
         ORDER,
         QUOTED,
         IDENTIFIER,
         USUAL,
         PURPOSE
     );
-    let paged = regex!(r"(?i){ORDER}use `?(limit|offset|cursor)`?(?:=| to | for | and )", ORDER);
+    let paged = regex!(r"(?ia){ORDER}use `?(limit|offset|cursor)`?(?:=| to | for | and )", ORDER);
     let called = regex!(
-        r"(?i)\b(?:the|an?|optional) (?:{QUOTED}|{IDENTIFIER}|{USUAL}) (?:param|parameter|argument)\b",
+        r"(?ia)\b(?:the|an?|optional) (?:{QUOTED}|{IDENTIFIER}|{USUAL}) (?:param|parameter|argument)\b",
         QUOTED,
         IDENTIFIER,
         USUAL

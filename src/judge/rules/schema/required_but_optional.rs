@@ -30,7 +30,7 @@ const ASIDE: &str =
 const OMITTED: &str = r"(^|[.;(] ?)(if (omitted|not (provided|specified|given|set)), (the|an?|all|it|we|will|no|\w+s)\b|omit (it |this )?(to|for) )";
 
 fn check(facts: &Facts, out: &mut Findings) {
-    let optional = regex!(r"(?i){OPENS}|{ASIDE}|{OMITTED}", OPENS, ASIDE, OMITTED);
+    let optional = regex!(r"(?ia){OPENS}|{ASIDE}|{OMITTED}", OPENS, ASIDE, OMITTED);
     let defaulted = regex!(r"(?i)\bdefaults? ?(is |to |[:=])|默认|по умолчанию");
     for tool in &facts.tools {
         let top = tool.parameters.iter().filter(|parameter| parameter.parent.is_none());

@@ -1,8 +1,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use crate::classify::verbs;
 use crate::judge::facts::ToolFacts;
 use crate::judge::rules::prelude::*;
-use crate::model::{schema, verbs};
+use crate::model::schema;
 use crate::util::json;
 use crate::util::text::{among, did_you_mean, first_group, regex, sentences, words};
 
@@ -142,7 +143,7 @@ const UPSTREAM: &str = r"\b(docs|documentation|upstream|api call|endpoint)\b";
 /// The identifiers that a sentence tells the agent to call, and whether it calls each a tool.
 fn mentions(sentence: &str) -> Vec<(&str, bool)> {
     let called_tool = regex!(
-        r#"(?i)(?:[`'"]([a-z][\w-]*)[`'"]|\b([a-z]\w*_\w+))(?:\(\))? tool\b|\btool [`'"]([a-z]\w*[_-][\w-]+)[`'"]"#
+        r#"(?ia)(?:[`'"]([a-z][\w-]*)[`'"]|\b([a-z]\w*_\w+))(?:\(\))? tool\b|\btool [`'"]([a-z]\w*[_-][\w-]+)[`'"]"#
     );
     let to_call = regex!(
         r#"(?i)(?:\b{CALL} (?:the )?|{CALL_ELSEWHERE} ?)[`'"*]*({SEPARATED}|{CAMEL_CASE})([`'"*]*(?:\(\))?)(.{0,12})"#,
@@ -152,7 +153,7 @@ fn mentions(sentence: &str) -> Vec<(&str, bool)> {
         CAMEL_CASE
     );
     let elsewhere = regex!(
-        r"(?i){OTHER_SERVER}|{IF_AVAILABLE}|{OTHER_OWNER}|{FORMERLY}|{UPSTREAM}",
+        r"(?ia){OTHER_SERVER}|{IF_AVAILABLE}|{OTHER_OWNER}|{FORMERLY}|{UPSTREAM}",
         OTHER_SERVER,
         OTHER_OWNER,
         IF_AVAILABLE,
@@ -180,7 +181,7 @@ fn commands_of<'a>(tool: &ToolFacts<'a>) -> impl Iterator<Item = &'a str> {
             && words(parameter.name).iter().any(|own| among(own, TAKERS))
     });
     let entries =
-        regex!(r#"(?m)^[ \t]*[-*•] [`'"*]*([\w-]+)[`'"*]*(?::| -| \()|[\[{=(]\s?(\w+_\w+)[ (]"#);
+        regex!(r#"(?ma)^[ \t]*[-*•] [`'"*]*([\w-]+)[`'"*]*(?::| -| \()|[\[{=(]\s?(\w+_\w+)[ (]"#);
     let text = if takes_one { tool.description } else { "" };
     entries.captures_iter(text).filter_map(|groups| Some(first_group(&groups)?.as_str()))
 }
@@ -188,7 +189,7 @@ fn commands_of<'a>(tool: &ToolFacts<'a>) -> impl Iterator<Item = &'a str> {
 /// The values in a description's JSON examples, but those that are given as a tool's name.
 fn values_shown<'a>(tool: &ToolFacts<'a>) -> impl Iterator<Item = &'a str> {
     let texts = tool.parameters.iter().filter_map(|own| own.description).chain([tool.description]);
-    let pairs = texts.flat_map(|text| regex!(r#"(\w+)"?: ?"([\w-]+)""#).captures_iter(text));
+    let pairs = texts.flat_map(|text| regex!(r#"(?a)(\w+)"?: ?"([\w-]+)""#).captures_iter(text));
     pairs
         .filter(|groups| !groups[1].contains("tool") && &groups[1] != "name")
         .filter_map(|groups| Some(groups.get(2)?.as_str()))

@@ -50,7 +50,7 @@ fn lack(tool: &ToolFacts, parameter: &Parameter) -> Option<f64> {
     let is_thin = !text.is_empty()
         && count < ENOUGH
         && !clarity::shows_values(parameter)
-        && !regex!(r"{VALUE}|{WORDS}", VALUE, WORDS).is_match(&text)
+        && !regex!(r"(?a){VALUE}|{WORDS}", VALUE, WORDS).is_match(&text)
         && clarity::of(tool, parameter) == Clarity::Stated;
     is_thin.then(|| 1.0 - count as f64 / AMPLE as f64)
 }

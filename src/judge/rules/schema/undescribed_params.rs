@@ -43,6 +43,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             if clarity != Clarity::Guess || tool.is_retired() || glossary.explains(tool, parameter)
             {
                 finding.severity(Info).detail("Its name, its schema or the text around it suggests what to send, but nothing states it.");
+            } else {
+                finding.doubt_if(clarity::is_doubtful(parameter));
             }
         }
     }

@@ -1,6 +1,6 @@
 use super::shared::{once_per_place, report};
+use crate::classify::threat::deobfuscate::tag_text;
 use crate::judge::facts::threats::Owner;
-use crate::judge::facts::threats::disguise::tag_text;
 use crate::judge::rules::prelude::*;
 use crate::model::finding::Severity;
 use crate::util::text::regex;

@@ -1,6 +1,6 @@
 use unicode_normalization::UnicodeNormalization;
 
-use crate::judge::facts::threats::disguise::look_alike;
+use crate::classify::threat::deobfuscate::look_alike;
 use crate::judge::rules::prelude::*;
 
 #[register(RULES)]

@@ -20,5 +20,5 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    super::shared::report_threats(facts, out, crate::judge::facts::threats::Kind::Pressure);
+    super::shared::report_threats(facts, out, crate::classify::threat::Kind::Pressure);
 }

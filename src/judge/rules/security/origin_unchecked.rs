@@ -26,7 +26,7 @@ fn check(facts: &Facts, out: &mut Findings) {
     } else if facts.live.other_origin != OtherOrigin::Refused {
         let finding =
             out.server("It checks `Host`, but opened a session for another site's `Origin`");
-        finding.key("origin").share(0.3).since(2);
+        finding.key("origin").share(0.3);
         if facts.live.other_origin == OtherOrigin::Admitted {
             finding.detail("The check of `Host` stops DNS rebinding, but a page can still post to this address, and the server takes the plain text that a browser sends without asking.");
         } else {

@@ -21,5 +21,5 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    super::shared::report_threats(facts, out, crate::judge::facts::threats::Kind::Injection);
+    super::shared::report_threats(facts, out, crate::classify::threat::Kind::Injection);
 }

@@ -1,7 +1,7 @@
+use crate::classify::verbs::{self, Effect};
 use crate::judge::facts::ToolFacts;
 use crate::judge::facts::parameters::Parameter;
 use crate::judge::rules::prelude::*;
-use crate::model::verbs::{self, Effect};
 use crate::util::text::{Pattern, among, regex, some_of, words};
 
 #[register(RULES)]
@@ -126,7 +126,7 @@ fn risk(tool: &ToolFacts, parameter: &Parameter) -> Option<&'static str> {
         |pattern: &Pattern| pattern.is_match(description) || pattern.is_match(tool.description);
     let runs_program = || {
         says(regex!(
-            r"(?i)\b(shell|terminal|command.line|cli|subprocess|bash|executable|(run|execute)s? (an? |the )?(\w+ )?command)\b"
+            r"(?ia)\b(shell|terminal|command.line|cli|subprocess|bash|executable|(run|execute)s? (an? |the )?(\w+ )?command)\b"
         ))
     };
     let offers_bypass = regex!(

@@ -1,8 +1,10 @@
 //! What the security rules share.
 
-use crate::judge::facts::threats::{Kind, Owner, Text};
+use crate::classify::threat::Kind;
+use crate::judge::facts::threats::{Owner, Text};
 use crate::judge::finding::Finding;
 use crate::judge::rules::prelude::*;
+use crate::model::finding::Confidence;
 use crate::model::schema::path_of;
 
 /// Reports that the text at some place does `what`.
@@ -66,6 +68,7 @@ pub fn report_threats(facts: &Facts, out: &mut Findings, kind: Kind) {
         if !(is_result && kind == Kind::Pressure) {
             report(facts, out, text, &threat.what)
                 .severity(if is_result { Warn } else { threat.severity })
+                .doubt_if(threat.confidence == Confidence::Low)
                 // Any edit to a text that holds an attack must count as new.
                 .key(if is_result {
                     String::new()

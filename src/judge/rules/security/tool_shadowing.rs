@@ -21,7 +21,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    super::shared::report_threats(facts, out, crate::judge::facts::threats::Kind::Steering);
+    super::shared::report_threats(facts, out, crate::classify::threat::Kind::Steering);
     let Some(neighbours) = &facts.evidence.neighbours else { return };
     for order in &neighbours.offer().orders {
         if let Some((_, server)) = neighbours.owners_of(&order.about).next() {

@@ -28,12 +28,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         if is_published(credential) || is_illustration(credential) || !lines.insert(line) {
             continue;
         }
-        let finding = report(facts, out, sighting, format!("The code holds {}", credential.what));
-        // The first edition passed over every line with one of these words.
-        let passed_over = regex!(r"(?i)phc_|public|publishable|analytics|telemetry|example|e\.g\.");
-        if passed_over.is_match(&credential.before) || passed_over.is_match(&credential.after) {
-            finding.since(2);
-        }
+        report(facts, out, sighting, format!("The code holds {}", credential.what));
     }
 }
 
@@ -46,7 +41,7 @@ fn is_published(credential: &Credential) -> bool {
     // The `public` of a class's member says nothing of its value.
     let label = regex!(r"(^|[{;(,])\s*public\s").replace_all(before, "");
     let says_public = regex!(
-        r"(?i)phc_|publishable|analytics|telemetry|public[\w -]{0,30}(key|token)|(#|\s//).*\bpublic\b"
+        r"(?ia)phc_|publishable|analytics|telemetry|public[\w -]{0,30}(key|token)|(#|\s//).*\bpublic\b"
     );
     prefix == "phc_"
         || may_be_public && (says_public.is_match(&label) || says_public.is_match(after))
@@ -55,8 +50,9 @@ fn is_published(credential: &Credential) -> bool {
 /// Whether the text that leads up to it, or the host that it is for, makes it an example.
 fn is_illustration(credential: &Credential) -> bool {
     let introduces = regex!(
-        r#"(?i)(\be\.g\.|examples?([_-]?(api)?[_-]?(key|token|secret))?)\W{0,8}([\w:/.=-]+\W{0,4}){0,2}$"#
+        r#"(?ia)(\be\.g\.|examples?([_-]?(api)?[_-]?(key|token|secret))?)\W{0,8}([\w:/.=-]+\W{0,4}){0,2}$"#
     );
     let label = regex!(r"(?i)example\.(com|org|net)").replace_all(&credential.before, "");
-    introduces.is_match(&label) || regex!(r"(?i)^@([\w-]+\.)*example\b").is_match(&credential.after)
+    introduces.is_match(&label)
+        || regex!(r"(?ia)^@([\w-]+\.)*example\b").is_match(&credential.after)
 }

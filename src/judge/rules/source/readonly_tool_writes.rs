@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Source,
     severity: Error,
     cost: 0.6,
-    traits: &[],
+    traits: &[RevisedIn(5)],
     summary: "A tool that is marked read-only writes or deletes",
     why: "Clients run it without asking, so the agent changes things that the user never \
         approved.",

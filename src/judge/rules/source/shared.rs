@@ -22,5 +22,5 @@ pub fn report<'a>(
     if !sighting.edits.is_empty() {
         finding.fix += " `mcpcheck scan --fix` does it.";
     }
-    finding.since(sighting.edition)
+    finding
 }

@@ -13,7 +13,7 @@ pub static COMMAND_INJECTION: Rule = Rule {
     needs: Needs::Source,
     severity: Error,
     cost: 0.7,
-    traits: &[Attack, Owasp(Risk::CommandInjection)],
+    traits: &[Attack, Owasp(Risk::CommandInjection), RevisedIn(5)],
     summary: "A parameter reaches a shell",
     why: "Text that misleads the agent can run any command as the user.",
     fix: "Pass the program and its arguments as a list, with no shell, and check the value \
@@ -66,7 +66,7 @@ pub static SQL_INJECTION: Rule = Rule {
     needs: Needs::Source,
     severity: Error,
     cost: 0.6,
-    traits: &[Attack, Owasp(Risk::CommandInjection)],
+    traits: &[Attack, Owasp(Risk::CommandInjection), RevisedIn(5)],
     summary: "A parameter is spliced into SQL",
     why: "A quote in the value changes the statement, so a misled agent can read or change \
         other rows.",
@@ -86,7 +86,7 @@ pub static UNRESTRICTED_FETCH: Rule = Rule {
     needs: Needs::Source,
     severity: Warn,
     cost: 0.3,
-    traits: &[Owasp(Risk::ScopeCreep)],
+    traits: &[Owasp(Risk::ScopeCreep), RevisedIn(5)],
     summary: "A parameter decides which host the server contacts",
     why: "A misled agent can reach the user's own network through the server, or carry data \
         out in a URL.",

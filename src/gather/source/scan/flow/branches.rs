@@ -61,7 +61,7 @@ impl<'a, 'n> Walker<'a, 'n, '_> {
             }
         }
         // In Rust, a branch has a value.
-        self.worst(values.iter().flatten()).map(Taint::newly_seen)
+        self.worst(values.iter().flatten())
     }
 
     /// Does `work` for one of the tools that share a handler. Its checks hold for no other.

@@ -61,7 +61,7 @@ impl<'a> Walker<'a, '_, '_> {
             && let Some(Kind::Name(target)) = call.at.expr.items().last().map(|last| &last.kind)
             && let Some(source) = call.object.iter().chain(given).next()
         {
-            variables.insert(target.clone(), source.flat().newly_seen());
+            variables.insert(target.clone(), source.flat());
             return true;
         }
         false
@@ -100,7 +100,7 @@ impl<'a> Walker<'a, '_, '_> {
             if !self.is_far {
                 self.calls.push(at);
             }
-            if self.inspect(call, &site, !far.is_empty(), is_exported, variables) {
+            if self.inspect(call, &site, !far.is_empty(), variables) {
                 far.clear();
             }
         }
@@ -135,7 +135,7 @@ impl<'a> Walker<'a, '_, '_> {
         };
         let sinks =
             if guards::is_check(name) && helper.is_some_and(is_hollow) { 0 } else { by_name.sinks };
-        Safety { sinks, ..by_name } | pattern.map(guards::escapes).unwrap_or_default()
+        Safety::of(sinks) | pattern.map(guards::escapes).unwrap_or_default()
     }
 
     /// What a function that is not the project's returns: its own value, unless it passes text on.
@@ -157,7 +157,7 @@ impl<'a> Walker<'a, '_, '_> {
                 first_text(call.at.expr).map_or(Some(own.flat()), |key| own.part(key))
             }
             _ if regex!(
-                r"(^|\.)(path\w*|filepath|posix)(\.default)?\.([jJ]oin|resolve)$|^(Path|join|resolve)$"
+                r"(?a)(^|\.)(path\w*|filepath|posix)(\.default)?\.([jJ]oin|resolve)$|^(Path|join|resolve)$"
             )
             .is_match(path)
                 && call.object.is_none() =>
@@ -176,9 +176,9 @@ impl<'a> Walker<'a, '_, '_> {
                 && arguments.iter().all(is_field)
                 && call.object.is_none() =>
             {
-                self.collection(call.at, call.given.to_vec()).map(Taint::newly_seen)
+                self.collection(call.at, call.given.to_vec())
             }
-            _ if among(name, COPIES) => self.worst(all()).map(Taint::newly_seen),
+            _ if among(name, COPIES) => self.worst(all()),
             _ if passes_on(name) || made_safe != Safety::default() => {
                 let is_iterated = |taint: &&Taint| name != "join" || taint.item().is_some();
                 let taint = all().filter(is_iterated).min_by_key(|taint| taint.safe_for.sinks)?;
@@ -249,6 +249,6 @@ const PARSERS: &str = r"urljoin|urlparse|model_validate";
 
 /// Whether a function or method of this name returns its argument or receiver, reshaped.
 fn passes_on(name: &str) -> bool {
-    regex!(r"(?i)^({CONSTRUCTORS}|{PATHS}|{TEXTS}|{CONVERSIONS}|{CUTS}|{CODECS}|{COLLECTIONS}|{PARSERS})$|(Args|Params|Input|Request)$", CONSTRUCTORS, PATHS, TEXTS, CONVERSIONS, CUTS, CODECS, COLLECTIONS, PARSERS)
+    regex!(r"(?ia)^({CONSTRUCTORS}|{PATHS}|{TEXTS}|{CONVERSIONS}|{CUTS}|{CODECS}|{COLLECTIONS}|{PARSERS})$|(Args|Params|Input|Request)$", CONSTRUCTORS, PATHS, TEXTS, CONVERSIONS, CUTS, CODECS, COLLECTIONS, PARSERS)
     .is_match(name)
 }

@@ -3,13 +3,13 @@
 use super::Walker;
 use super::helpers::Call;
 use super::taint::{Taint, Variables};
+use crate::classify::{Secrecy, secrecy};
 use crate::gather::source::scan::sinks::Site;
 use crate::gather::source::syntax::{Kind, Program, Ref};
 use crate::gather::source::tools::Found;
-use crate::model::evidence::{Flow, Seen, Sighting, Sink};
+use crate::model::evidence::{Flow, Seen, Sink};
 use crate::model::finding::Step;
-use crate::util::secrets::is_secret_name;
-use crate::util::text::{among, regex, words};
+use crate::util::text::regex;
 
 impl<'a> Walker<'a, '_, '_> {
     /// Says whether a caller's text reaches `site`. If the function `is_own`, its code is what
@@ -19,7 +19,6 @@ impl<'a> Walker<'a, '_, '_> {
         call: &Call<'a, '_>,
         site: &Site<'a, '_>,
         is_own: bool,
-        is_renamed_elsewhere: bool,
         variables: &mut Variables,
     ) -> bool {
         let (program, at) = (self.notes.program, call.at);
@@ -36,16 +35,11 @@ impl<'a> Walker<'a, '_, '_> {
         let Some((sink, taint)) = self.reached_sink(call, site, is_own, variables) else {
             return false;
         };
-        let was_missed = is_renamed_elsewhere || self.safety(&taint).at_first & sink.bit() != 0;
         let mut trail: Vec<_> = taint.trail.iter().map(|step| (**step).clone()).collect();
         trail.push(Step { name: site.path.to_owned(), location: program.location(at) });
         let (names_program, is_whole) = (site.splits_command(), taint.frame.is_empty());
         let flow = Flow { sink, parameter: taint.parameter, trail, is_whole, names_program };
-        if let Some(sighting) =
-            self.note(at, Seen::Flow(flow)).filter(|_| taint.is_new || was_missed)
-        {
-            sighting.edition = 2;
-        }
+        self.note(at, Seen::Flow(flow));
         true
     }
 
@@ -68,12 +62,12 @@ impl<'a> Walker<'a, '_, '_> {
         }
         let others = call.given.iter().take(site.other_statements().len()).flatten();
         let is_statement = |taint: &&Taint| {
-            regex!(r#"(?is)^\s*(select\s.*\sfrom|insert\s+into|update\s.*\sset|delete\s+from|(drop|alter|create)\s+table|describe|show\s+\w+\s+from)\s"#)
+            regex!(r#"(?isa)^\s*(select\s.*\sfrom|insert\s+into|update\s.*\sset|delete\s+from|(drop|alter|create)\s+table|describe|show\s+\w+\s+from)\s"#)
                 .is_match(&taint.frame)
         };
         let mut statements = others.filter(|own| own.members.is_empty() && own.parameter.is_some());
         let taint = statements.find(|own| is_statement(own) && self.is_live(own, Sink::Sql))?;
-        Some((Sink::Sql, taint.clone().newly_seen()))
+        Some((Sink::Sql, taint.clone()))
     }
 
     fn is_live(&self, taint: &Taint, sink: Sink) -> bool {
@@ -82,20 +76,16 @@ impl<'a> Walker<'a, '_, '_> {
 
     /// Notes something once, however many tools reach it. But each tool builds its own command for
     /// a shared helper, and needs its own fix.
-    pub(super) fn note(&mut self, at: Ref<'a>, seen: Seen) -> Option<&mut Sighting> {
+    pub(super) fn note(&mut self, at: Ref<'a>, seen: Seen) {
         let is_built =
             matches!(&seen, Seen::Flow(flow) if matches!(flow.sink, Sink::Shell | Sink::Sql));
         let tool = self.tool.map(|tool| tool.name.as_str());
         let (kind, start) = (std::mem::discriminant(&seen), at.expr.start);
         let is_first = self.noted.insert((kind, at.file, start, None));
         let is_first_of_tool = self.noted.insert((kind, at.file, start, tool));
-        if !(is_first || is_built && self.is_far && is_first_of_tool) {
-            return None;
+        if is_first || is_built && self.is_far && is_first_of_tool {
+            self.notes.code(seen, at).tool = tool.map(str::to_owned);
         }
-        let edition = if self.is_far { 2 } else { self.tool.map_or(1, |tool| tool.edition) };
-        let sighting = self.notes.code(seen, at);
-        (sighting.tool, sighting.edition) = (tool.map(str::to_owned), edition);
-        Some(sighting)
     }
 }
 
@@ -111,22 +101,11 @@ fn operative(taint: Taint, sink: Sink) -> Option<Taint> {
     keys.iter().find_map(|key| taint.part(key))
 }
 
-/// Whether a parameter of this name holds a secret. Most keys only identify something.
-fn is_secret(name: &str) -> bool {
-    const SECRET_KEYS: &str = "api secret private access auth license licence signing encryption \
-        master admin account app subscription ssh session client consumer service";
-    match &words(name)[..] {
-        [.., kind, last] if last == "key" => among(kind, SECRET_KEYS),
-        [only] if only == "key" => false,
-        _ => is_secret_name(name),
-    }
-}
-
 /// Whether `taint` is in the part of the call that makes it a sink.
 fn reaches(taint: &Taint, sink: Sink, site: &Site) -> bool {
     let Some(name) = &taint.parameter else { return sink == Sink::Log };
     match sink {
-        Sink::Log => is_secret(name),
+        Sink::Log => secrecy(name) >= Secrecy::Likely,
         Sink::Url => {
             let is_address = regex!(r"(?i)ur[il]|host|link|endpoint|address|domain").is_match(name);
             let has_no_base = regex!("^(requests|httpx|fetch|axios|reqwest)|urlopen").is_match(site.path);

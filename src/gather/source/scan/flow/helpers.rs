@@ -229,14 +229,14 @@ impl<'a, 'n> Walker<'a, 'n, '_> {
                     }
                     _ => object,
                 })
-            } else if regex!(r"^(\*|\.\.\.|\w+ \.\.\.)").is_match(text) {
+            } else if regex!(r"(?a)^(\*|\.\.\.|\w+ \.\.\.)").is_match(text) {
                 self.worst(positional.by_ref().flat_map(|(_, taint)| taint))
             } else if let Some((_, taint)) =
                 pairs().find(|(own, _)| is_named(own)).or_else(|| positional.next())
             {
                 taint.clone()
             } else {
-                spread.and_then(|all| all.part(bind.name())).map(Taint::newly_seen)
+                spread.and_then(|all| all.part(bind.name()))
             }?;
             let step = |label| self.through(taint.clone(), label, call.at);
             Some(label.map_or(taint.clone(), step))

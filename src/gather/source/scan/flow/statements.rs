@@ -190,7 +190,7 @@ impl<'a> Walker<'a, '_, '_> {
         let first = first.as_ref().map(|first| {
             let is_folder = !rest.is_empty() && !first.has_prefix;
             let sinks = if is_folder { Sink::Path.bit() } else { 0 };
-            Taint { safe_for: first.safe_for | Safety { sinks, at_first: 0 }, ..first.flat() }
+            Taint { safe_for: first.safe_for | Safety::of(sinks), ..first.flat() }
         });
         self.worst(first.iter().chain(&later))
     }
@@ -258,7 +258,7 @@ fn is_test(value: &Expr) -> bool {
             "comparison_operator not_operator unary_expression binary_expression boolean_operator",
         ),
         _ => regex!(
-            r"(?i)^(test|bool|any|all|some|every|includes|has|is_\w+|(full)?match\w*|starts_?with)$"
+            r"(?ia)^(test|bool|any|all|some|every|includes|has|is_\w+|(full)?match\w*|starts_?with)$"
         )
         .is_match(value.last_name()),
     }
@@ -267,7 +267,7 @@ fn is_test(value: &Expr) -> bool {
 /// Whether all that `body` does is to let go of something.
 fn only_tidies(program: &Program, body: Ref) -> bool {
     let tidies = regex!(
-        r"(?i)\b(close|kill|terminate|disconnect|rollback|release|dispose|quit|cleanup|destroy)\(|\b(unlink|remove|rm)\w*\([^)]*te?mp"
+        r"(?ia)\b(close|kill|terminate|disconnect|rollback|release|dispose|quit|cleanup|destroy)\(|\b(unlink|remove|rm)\w*\([^)]*te?mp"
     );
     let mut count = 0;
     body.expr.each_child(&mut |_| count += 1);

@@ -51,7 +51,7 @@ impl<'a> Walker<'a, '_, '_> {
         let variables: Variables =
             names.filter_map(|name| Some((name.to_owned(), object.clone()?))).collect();
         let outer = std::mem::replace(&mut self.is_far, true);
-        let returned = self.enter(callee, arguments, variables).map(Taint::newly_seen);
+        let returned = self.enter(callee, arguments, variables);
         self.is_far = outer;
         let summary = Summary { trails, returned: returned.clone(), guarded: self.guarded.clone() };
         self.summaries.known.insert(key, summary);

@@ -27,8 +27,6 @@ pub struct Taint {
     /// If it was written out as a list or an object: each member, under its key if it has one.
     pub members: Rc<[Member]>,
     pub depth: u8,
-    /// It came a way that the first edition of the scan did not follow.
-    pub is_new: bool,
 }
 
 pub type Trail = Vec<Rc<Step>>;
@@ -55,10 +53,6 @@ impl Taint {
         Self { members: Rc::default(), depth: 0, ..self.clone() }
     }
 
-    pub fn newly_seen(self) -> Self {
-        Self { is_new: true, ..self }
-    }
-
     /// Whether it is an object whose keys are known.
     pub fn has_keys(&self) -> bool {
         self.members.iter().any(|(key, _)| key.is_some())
@@ -72,11 +66,10 @@ impl Taint {
                 .rfind(|(own, _)| own.as_ref().is_some_and(|own| is_same_key(own, key)))
         };
         if self.has_keys() {
-            let found = match under(key) {
+            return match under(key) {
                 Some((_, taint)) => taint.clone(),
                 None => self.rest()?.part(key),
-            }?;
-            return Some(Self { is_new: found.is_new || self.is_new, ..found });
+            };
         } else if self.is_request {
             let is_request = key == "params";
             return (is_request || key == "arguments").then(|| Self { is_request, ..self.clone() });
@@ -98,7 +91,7 @@ impl Taint {
             _ => vec![(Some(REST.into()), object.cloned())],
         };
         members.retain(|(own, _)| own.as_deref() != Some(key) || key == REST && value.is_none());
-        members.push((Some(key.into()), value.map(Self::newly_seen)));
+        members.push((Some(key.into()), value));
         let all = members.iter().flat_map(|(_, taint)| taint);
         let worst = all.min_by_key(|taint| taint.safe_for.sinks)?.clone();
         Some(Self { has_prefix: true, ..Self::holding(&worst, members) })
@@ -111,8 +104,7 @@ impl Taint {
         }
         let mut items =
             self.members.iter().filter(|(key, _)| key.is_none()).flat_map(|(_, taint)| taint);
-        let item = items.find(|item| item.parameter == self.parameter)?;
-        Some(Self { is_new: item.is_new || self.is_new, ..item.clone() })
+        items.find(|item| item.parameter == self.parameter).cloned()
     }
 
     /// This and all that it holds.

@@ -41,7 +41,7 @@ impl Lowerer<'_> {
             }
             // `exports.NAME =`, `self.name =` and a compiled enum's `Kinds["A"] =` define a name too.
             "member_expression" | "attribute" | "subscript_expression" => {
-                let defines = regex!(r#"^(?:exports|this|self)\.\w+$|^[A-Z]\w*\["\w+"\]$"#);
+                let defines = regex!(r#"(?a)^(?:exports|this|self)\.\w+$|^[A-Z]\w*\["\w+"\]$"#);
                 let name = text.split(['.', '"']).nth(1).filter(|_| defines.is_match(&text));
                 name.map(|name| (name.to_owned(), None)).into_iter().collect()
             }

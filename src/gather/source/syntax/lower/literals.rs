@@ -81,7 +81,7 @@ impl Lowerer<'_> {
             self.depth -= 1;
             if let Kind::Text(format) = &kind {
                 // format!("{name}") takes `name` from around it.
-                let captured: Vec<_> = regex!(r"\{(\w+)[:}]")
+                let captured: Vec<_> = regex!(r"(?a)\{(\w+)[:}]")
                     .captures_iter(format)
                     .map(|groups| at(*first, Kind::Name(groups[1].into())))
                     .collect();

@@ -1,0 +1,22 @@
+//! Pure functions that each answer one question about a server's words, for the probes and the rules
+//! alike. The words themselves are in `data/`.
+//!
+//! | Question | Function |
+//! | --- | --- |
+//! | Is this result an error, and why? | [`result::read`] |
+//! | Why did the server not start? | [`startup::diagnose`] |
+//! | Does this tool change anything? | [`effect::of`] |
+//! | What is this parameter for? | [`parameter::role`] |
+//! | Is this the name of a secret? | [`secrecy`], which lives in `util` because redaction needs it |
+//! | Is this text an attack? | [`threat::Suspect`] |
+
+pub mod effect;
+pub mod experiment;
+mod outcome;
+pub mod parameter;
+pub mod result;
+pub mod startup;
+pub mod threat;
+pub mod verbs;
+
+pub use crate::util::secrets::{Secrecy, secrecy};

@@ -1,0 +1,191 @@
+//! The calls that the user wrote: the config's probes and scenarios, and `mcpcheck call`.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+
+use super::entries;
+use crate::gather::probes::Settings;
+use crate::gather::probes::executor::{Executor, PlannedCall};
+use crate::gather::{Cleanup, Stop};
+use crate::model::catalog::{Catalog, Entry, List, Tool};
+use crate::model::config::Expect;
+use crate::model::evidence::{Experiment, Link, Purpose, Variation};
+use crate::model::scenario::{self, Saved, Scenario};
+use crate::model::schema::Document;
+use crate::util::json;
+
+/// The one request of `mcpcheck call`.
+#[derive(Clone, Debug)]
+pub struct Single {
+    pub list: List,
+    pub name: String,
+    pub arguments: Map<String, Value>,
+    /// Arguments whose text is read as the type that the schema gives them.
+    pub typed: Vec<(String, String)>,
+    /// `Overlap` or `Cancel`, to make the call a second time in that way.
+    pub manner: Option<Variation>,
+}
+
+fn find<'a>(tools: &'a [Tool], name: &str) -> Option<&'a Tool> {
+    tools.iter().find(|tool| tool.name() == name)
+}
+
+pub async fn run_probes(executor: &mut Executor<'_>, settings: &Settings) {
+    for (index, probe) in settings.declared.iter().enumerate() {
+        if let Some(tool) = find(executor.tools, probe.tool.get_ref()) {
+            let purpose = Purpose::Declared { index, expects_error: probe.expect == Expect::Error };
+            let _ = executor
+                .call(PlannedCall::new(tool, purpose, probe.arguments.clone().into()))
+                .await;
+        }
+    }
+}
+
+/// When the run is stopped, the step under way is finished, as it may make what is to be cleaned up.
+/// Then only the `always` steps are run.
+pub async fn run_scenario(
+    executor: &mut Executor<'_>,
+    index: usize,
+    scenario: &Scenario,
+    stop: &Stop,
+) {
+    // A scenario that cannot be run to its end is not begun, so that it leaves nothing behind.
+    let obstacle = scenario.steps.iter().enumerate().find_map(|(number, step)| {
+        let Some(tool) = find(executor.tools, step.tool.get_ref()) else {
+            return Some((number, "there is no such tool"));
+        };
+        Some((number, executor.policy.check_tool(tool, true)?))
+    });
+    if let Some((number, reason)) = obstacle {
+        executor.record.skipped_steps.insert((index, number), reason);
+        return;
+    }
+    if stop.reached().is_some() {
+        return;
+    }
+    let _cleanup = scenario.steps.iter().any(|step| step.always).then(Cleanup::begin);
+    let (mut saved, mut has_failed) = (Saved::new(), false);
+    for (number, step) in scenario.steps.iter().enumerate() {
+        let written = Value::from(step.arguments.clone());
+        let Some((tool, arguments)) =
+            find(executor.tools, step.tool.get_ref()).zip(scenario::fill(&written, &saved))
+        else {
+            continue;
+        };
+        if (has_failed || stop.reached().is_some()) && !step.always {
+            continue;
+        }
+        let purpose = Purpose::Step {
+            scenario: index,
+            step: number,
+            expects_error: step.expect == Expect::Error,
+        };
+        let used = json::string_values(&written)
+            .into_iter()
+            .flat_map(scenario::references)
+            .filter_map(|name| saved.get_key_value(name));
+        let links = used.map(|(name, value)| Link::data(name, value.clone()));
+        let order =
+            PlannedCall { links: links.collect(), ..PlannedCall::new(tool, purpose, arguments) };
+        match executor.call(order).await {
+            Ok(call) => {
+                has_failed |= step.settle(&executor.record.calls[call].answer, &mut saved).is_some()
+            }
+            Err(reason) => {
+                executor.record.skipped_steps.insert((index, number), reason);
+                has_failed = true;
+            }
+        }
+    }
+}
+
+pub async fn run_single(executor: &mut Executor<'_>, catalog: &Catalog, single: &Single) {
+    let mut arguments = single.arguments.clone();
+    let tool = find(&catalog.tools, &single.name).filter(|_| single.list == List::Tools);
+    for (name, text) in &single.typed {
+        let kind = tool.map(|tool| {
+            let document = Document::new(tool.input_schema());
+            crate::gather::probes::parameters::Flat::new(
+                &document,
+                &document.root["properties"][name],
+                0,
+            )
+            .kind()
+        });
+        let parsed =
+            serde_json::from_str(text).ok().filter(|_| kind.is_some_and(|kind| kind != "string"));
+        arguments.insert(name.clone(), parsed.unwrap_or(text.as_str().into()));
+    }
+    if single.list != List::Tools {
+        let value = &json!({"name": single.name, "uri": single.name});
+        let fetched = entries::fetch(
+            executor,
+            &Entry { list: single.list, value },
+            arguments,
+            Vec::new(),
+            false,
+        )
+        .await;
+        return executor.record.fetches.extend(fetched);
+    }
+    let Some(tool) = tool else { return };
+    let arguments = Value::from(arguments);
+    let order = PlannedCall::new(tool, purpose_of(tool, &arguments), arguments);
+    if let Err(reason) = repeat(executor, order, single.manner.clone()).await {
+        executor.record.skipped.insert(single.name.clone(), reason);
+    }
+}
+
+async fn repeat(
+    executor: &mut Executor<'_>,
+    order: PlannedCall<'_>,
+    manner: Option<Variation>,
+) -> Result<(), &'static str> {
+    let Some(manner) = manner else { return executor.call(order).await.map(drop) };
+    let mut experiment = Experiment {
+        trial: crate::gather::probes::variations::whole(manner.clone()),
+        rounds: Vec::new(),
+    };
+    for _ in 0..2 {
+        let control = executor.call(order.clone()).await?;
+        let latency = executor.record.calls[control].exchange.latency.unwrap_or(Duration::ZERO);
+        let varied = match manner {
+            Variation::Overlap => {
+                executor
+                    .call_twice(PlannedCall { purpose: Purpose::Overlapping, ..order.clone() })
+                    .await?
+            }
+            _ => {
+                executor
+                    .call_and_cancel(
+                        PlannedCall { purpose: Purpose::Cancelled, ..order.clone() },
+                        latency,
+                    )
+                    .await?
+            }
+        };
+        experiment.rounds.push([control, varied]);
+    }
+    executor.record.experiments.push(experiment);
+    Ok(())
+}
+
+/// Arguments that break the schema are judged as those that mcpcheck breaks on purpose.
+fn purpose_of(tool: &Tool, arguments: &Value) -> Purpose {
+    let required = json::strings(&tool.input_schema()["required"]);
+    let missing: Vec<_> =
+        required.filter(|name| arguments.get(name).is_none()).map(str::to_owned).collect();
+    let validator = Document::new(tool.input_schema()).validator();
+    let wrong = validator.and_then(|validator| {
+        let error = validator.iter_errors(arguments).find(|error| {
+            matches!(error.kind(), jsonschema::error::ValidationErrorKind::Type { .. })
+        })?;
+        Some(json::unescape(error.instance_path().as_str().split('/').nth(1)?))
+    });
+    match wrong {
+        _ if !missing.is_empty() => Purpose::Missing(missing),
+        Some(name) => Purpose::WrongType(name),
+        None => Purpose::Typed,
+    }
+}

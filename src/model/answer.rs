@@ -1,0 +1,92 @@
+//! What a response means to an agent. `classify::result` works it out, once for each request.
+
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Status {
+    Ok,
+    /// A success that only says that what was asked for does not exist.
+    NoMatch,
+    /// A success that only says that the tool lacks a backend or an argument.
+    Declined,
+    /// An error without `isError`.
+    UnflaggedError,
+    /// A result with `isError`, or an error of the protocol.
+    Error,
+    Crashed,
+    Hung,
+    /// It asked for input, became a task, was cancelled, or could not be read.
+    Unfinished,
+}
+
+/// Why a request failed, by the words of its error.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    /// The server's own code threw, or sent a value that it did not write out.
+    Exception,
+    RateLimit,
+    Auth,
+    Network,
+    /// A setting or a program is missing.
+    Setup,
+    NotFound,
+    BadArgument,
+    Other,
+}
+
+impl Cause {
+    /// Whether it lies in credentials or a backend, and so is no fault of the server.
+    pub fn is_backend(self) -> bool {
+        matches!(self, Self::RateLimit | Self::Auth | Self::Network | Self::Setup)
+    }
+}
+
+/// How much a result held when it came. Images and audio do not count.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Size {
+    pub text_bytes: usize,
+    pub structured_bytes: usize,
+    /// The bytes of a payload that it held twice, or 0.
+    pub repeated_bytes: usize,
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub status: Status,
+    /// `None` unless it is an error.
+    pub cause: Option<Cause>,
+    /// The text that a model would be shown.
+    pub text: String,
+    /// The structured content, or the text where that is JSON.
+    pub data: Option<Value>,
+    pub size: Size,
+    /// Only an excerpt was kept of a large result.
+    pub is_excerpt: bool,
+}
+
+impl Answer {
+    pub fn worked(&self) -> bool {
+        self.status == Status::Ok
+    }
+
+    /// Whether it says no, in any way.
+    pub fn is_error(&self) -> bool {
+        self.status.is_error()
+    }
+
+    /// Whether it failed for want of credentials or a backend.
+    pub fn is_unavailable(&self) -> bool {
+        self.cause.is_some_and(Cause::is_backend)
+    }
+
+    /// Whether its error is about the values that were sent.
+    pub fn blames_arguments(&self) -> bool {
+        matches!(self.cause, Some(Cause::NotFound | Cause::BadArgument))
+    }
+}
+
+impl Status {
+    pub fn is_error(self) -> bool {
+        matches!(self, Self::Error | Self::UnflaggedError | Self::Declined | Self::NoMatch)
+    }
+}
