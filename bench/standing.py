@@ -1,4 +1,4 @@
-"""Print the table of src/judge/standing.rs from folders of published listings.
+"""Print the table of src/judge/percentiles.rs from folders of published listings.
 
 python3 bench/standing.py BINARY LISTINGS...
 """

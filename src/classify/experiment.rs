@@ -2,7 +2,7 @@
 
 use super::result::{self, cause, mentions};
 use crate::model::answer::{Answer, Cause, Status};
-use crate::model::evidence::{Call, Experiment, Flaw, Trial, Variation, plain};
+use crate::model::evidence::{Call, Experiment, Flaw, Treatment, Variation, plain};
 use crate::util::data::errors;
 use crate::util::text::{regex, without};
 
@@ -10,12 +10,13 @@ impl Experiment {
     /// The flaw that two rounds showed.
     pub fn proven(&self, calls: &[Call]) -> Option<Flaw> {
         let [first, second] = self.rounds[..] else { return None };
-        let flaw = |[control, varied]: [usize; 2]| self.trial.flaw(&calls[control], &calls[varied]);
+        let flaw =
+            |[control, varied]: [usize; 2]| self.treatment.flaw(&calls[control], &calls[varied]);
         flaw(first).filter(|own| flaw(second) == Some(*own))
     }
 }
 
-impl Trial {
+impl Treatment {
     /// What one round shows. A crash or an exception of a single call is plain without a comparison,
     /// and is left to the rules about those.
     pub fn flaw(&self, control: &Call, varied: &Call) -> Option<Flaw> {

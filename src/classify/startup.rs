@@ -1,4 +1,4 @@
-//! Why a server could not be reached, and the one thing to do about it.
+//! Diagnoses a server that could not be started or reached. The symptoms are in data/startup.toml.
 
 use std::sync::LazyLock;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::facts::{chance, trials};
+use super::facts::{statistics, trials};
 use crate::model::evidence::Evidence;
 use crate::model::report::{Confusion, Eval, Rate, TaskResult};
 use crate::model::task::Miss;
@@ -14,7 +14,7 @@ pub fn summary(evidence: &Evidence) -> Option<Eval> {
     let tasks = trials::of(study);
     let total = |side: fn(&trials::TaskFacts) -> Rate| {
         let rates = || tasks.iter().filter(|own| own.head.trials > 0).map(side);
-        chance::rate(rates().map(|own| own.passed).sum(), rates().map(|own| own.trials).sum())
+        statistics::rate(rates().map(|own| own.passed).sum(), rates().map(|own| own.trials).sum())
     };
     let mut counts = BTreeMap::<_, usize>::new();
     for (attempt, miss) in tasks.iter().flat_map(|task| &task.outcomes) {

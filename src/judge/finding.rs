@@ -1,4 +1,4 @@
-//! One true thing about a server: what breaks for the agent, where, and how to fix it.
+//! A finding: what breaks for the agent, where, and how to fix it.
 
 use super::facts::reproduce;
 use super::rules::{self, Rule};

@@ -6,10 +6,10 @@ mod eval;
 pub mod facts;
 pub mod finding;
 pub mod gate;
+mod percentiles;
 pub mod report;
 pub mod rules;
 pub mod score;
-mod standing;
 
 use std::collections::BTreeSet;
 

@@ -99,7 +99,7 @@ pub fn new(audit: &Audit, extras: Extras) -> Report {
         servers: cards.iter().filter_map(part).collect(),
         tool_count: tools.len(),
         // A scan sees only a part of each definition.
-        standing: super::standing::of(&audit.tokens).filter(|_| !evidence.is_from_source()),
+        standing: super::percentiles::of(&audit.tokens).filter(|_| !evidence.is_from_source()),
         coverage: coverage(audit),
         tools_list_tokens: audit.tokens.iter().sum::<usize>() + app_only_tokens,
         app_only_tokens,

@@ -207,7 +207,7 @@ impl Release {
 
 /// A row of tested.toml.
 #[derive(Deserialize)]
-struct Trial {
+struct Observation {
     fault: String,
     most: Option<usize>,
     hits: BTreeMap<Reach, Vec<Program>>,
@@ -218,7 +218,7 @@ struct Trial {
     effect: Option<String>,
 }
 
-impl Trial {
+impl Observation {
     fn impacts(&self) -> impl Iterator<Item = (Program, Impact)> {
         let hits = self.hits.iter().flat_map(|(reach, own)| own.iter().map(|own| (*reach, *own)));
         hits.filter_map(|(reach, program)| {
@@ -248,7 +248,7 @@ struct Read {
 struct Tested {
     date: String,
     programs: BTreeMap<Program, Release>,
-    trial: Vec<Trial>,
+    trial: Vec<Observation>,
 }
 
 static READ: LazyLock<Read> =
@@ -273,13 +273,14 @@ pub fn impacts(fault: &str, amount: usize) -> Vec<Impact> {
         |own: &str, most: Option<usize>| own == fault && most.is_none_or(|most| amount > most);
     let read = READ.limit.iter().filter(|limit| is_hit(&limit.fault, limit.most));
     let tested = TESTED.trial.iter().filter(|trial| is_hit(&trial.fault, trial.most));
-    let tested = tested.flat_map(Trial::impacts).map(|(_, impact)| impact);
+    let tested = tested.flat_map(Observation::impacts).map(|(_, impact)| impact);
     worst_for_each(tested.chain(read.map(Limit::impact)).collect())
 }
 
 /// What `fault` does to those of the tested programs for which `applies` holds.
 pub fn tested_impacts(fault: &str, applies: impl Fn(Program) -> bool) -> Vec<Impact> {
-    let all = TESTED.trial.iter().filter(|trial| trial.fault == fault).flat_map(Trial::impacts);
+    let all =
+        TESTED.trial.iter().filter(|trial| trial.fault == fault).flat_map(Observation::impacts);
     worst_for_each(all.filter(|(program, _)| applies(*program)).map(|(_, own)| own).collect())
 }
 

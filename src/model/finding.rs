@@ -1,4 +1,4 @@
-//! The words in which every stage speaks of findings.
+//! Severity, confidence, category and the other terms of a finding.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

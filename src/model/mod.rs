@@ -13,6 +13,6 @@ pub mod report;
 pub mod revision;
 pub mod scenario;
 pub mod schema;
-pub mod shape;
 pub mod snapshot;
+pub mod spec;
 pub mod task;

@@ -234,6 +234,7 @@ impl Report {
         self.rules
             .iter()
             .find(|rule| rule.id == finding.id && rule.severity == finding.severity)
+            .filter(|_| finding.counts())
             .map_or(0.0, |rule| rule.points)
     }
 }

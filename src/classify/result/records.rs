@@ -1,4 +1,4 @@
-//! The list that a result gives, in JSON or in text.
+//! Finds the list of records in a result, whether it is JSON or text.
 
 use std::borrow::Cow;
 use std::collections::HashSet;

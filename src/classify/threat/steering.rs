@@ -1,4 +1,4 @@
-//! Orders about other tools: to call one on the side, or to change what the user asked of it.
+//! Finds tool shadowing: orders to call another tool on the side, or to change what the user asked of it.
 //!
 //! "Call list_stations first" is good guidance, so no one sign is enough. A passage is judged by
 //! how many it has: whose call it hooks into, what it dictates, and how it justifies itself.

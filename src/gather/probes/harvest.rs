@@ -234,3 +234,18 @@ pub fn offered_in(text: &str) -> Vec<String> {
         .map(|groups| groups[1].to_owned());
     listed.chain(quoted).filter(|value| !value.is_empty()).take(3).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_knows_its_place_in_the_result() {
+        let data = serde_json::json!({"count": 7, "a/b": [{"id": 7, "tags": ["x"]}]});
+        let mut harvest = Harvest::default();
+        harvest.data(&data, "", "", 0);
+        let pointers =
+            Vec::from_iter(harvest.found.iter().filter_map(|own| own.pointer.as_deref()));
+        assert_eq!(pointers, ["/count", "/a~1b/0/id", "/a~1b/0/tags/0"]);
+    }
+}

@@ -1,4 +1,4 @@
-//! Finding out whether the tools work. docs/probes.md tells the order of the calls.
+//! The probe engine, which calls the tools to see whether they work. docs/architecture.md has its design.
 
 mod arguments;
 mod executor;

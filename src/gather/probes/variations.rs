@@ -11,7 +11,7 @@ use super::{harvest, policy};
 use crate::classify::parameter::Role;
 use crate::classify::result::Records;
 use crate::model::answer::Answer;
-use crate::model::evidence::{Call, Link, Trial, Variation, plain};
+use crate::model::evidence::{Call, Link, Treatment, Variation, plain};
 use crate::util::json;
 use crate::util::text::{among, regex, words};
 
@@ -25,7 +25,7 @@ const CHOICES: usize = 12;
 
 /// An experiment that is still to be run.
 pub struct Proposal {
-    pub trial: Trial,
+    pub treatment: Treatment,
     /// The control's arguments, unless the call that worked is the control.
     pub control: Option<Value>,
     pub varied: Value,
@@ -60,17 +60,17 @@ pub fn of(plan: &Plan, base: &Call, pool: &Pool) -> Vec<Proposal> {
         .filter(|slot| takes_prose(slot, base))
         .take(2)
         .for_each(|slot| varier.non_ascii(slot));
-    let (trial, varied) = (whole(Variation::Overlap), base.arguments.clone());
-    varier.proposals.push(Proposal { trial, control: None, varied, link: None });
+    let (treatment, varied) = (whole(Variation::Overlap), base.arguments.clone());
+    varier.proposals.push(Proposal { treatment, control: None, varied, link: None });
     slots.iter().for_each(|slot| varier.switch(slot));
     (0..CHOICES).for_each(|nth| slots.iter().for_each(|slot| varier.choice(slot, nth)));
     slots.iter().for_each(|slot| varier.offered(slot));
     varier.proposals
 }
 
-/// A trial that changes no parameter.
-pub fn whole(variation: Variation) -> Trial {
-    Trial {
+/// A treatment that changes no parameter.
+pub fn whole(variation: Variation) -> Treatment {
+    Treatment {
         variation,
         parameter: String::new(),
         pointer: String::new(),
@@ -79,13 +79,13 @@ pub fn whole(variation: Variation) -> Trial {
     }
 }
 
-pub fn trial(plan: &Plan, slot: &Slot, variation: Variation, value: Value) -> Trial {
+pub fn treatment(plan: &Plan, slot: &Slot, variation: Variation, value: Value) -> Treatment {
     let others = plan
         .slots
         .iter()
         .filter(|other| other.name != slot.name)
         .map(|other| other.name.to_owned());
-    Trial {
+    Treatment {
         variation,
         parameter: slot.name.into(),
         pointer: slot.pointer(),
@@ -114,13 +114,14 @@ impl Varier<'_, '_> {
         let varied = slot.set(&self.base.arguments, &value);
         let is_known = varied == self.base.arguments
             || self.proposals.iter().any(|known| known.varied == varied);
-        let trial = trial(self.plan, slot, variation, value);
+        let treatment = treatment(self.plan, slot, variation, value);
         let is_harmless = || {
             let parameter = Parameter::new(&self.plan.document, slot.name, slot.schema);
-            parameter.allows(&trial.value, slot.get(&self.base.arguments).is_some())
+            parameter.allows(&treatment.value, slot.get(&self.base.arguments).is_some())
         };
-        (!is_known && self.plan.validator.is_valid(&varied) && is_harmless())
-            .then(|| self.proposals.push_mut(Proposal { trial, control: None, varied, link: None }))
+        (!is_known && self.plan.validator.is_valid(&varied) && is_harmless()).then(|| {
+            self.proposals.push_mut(Proposal { treatment, control: None, varied, link: None })
+        })
     }
 
     fn count(&self) -> usize {
@@ -335,9 +336,10 @@ impl Varier<'_, '_> {
         let control = slot.set(&self.base.arguments, &control);
         let varied = slot.set(&self.base.arguments, &foreign.link.value);
         if self.plan.validator.is_valid(&varied) {
-            let trial = trial(self.plan, slot, Variation::ListedText, foreign.link.value.clone());
+            let treatment =
+                treatment(self.plan, slot, Variation::ListedText, foreign.link.value.clone());
             self.proposals.push(Proposal {
-                trial,
+                treatment,
                 control: Some(control),
                 varied,
                 link: Some(foreign.link.clone()),
@@ -398,7 +400,7 @@ impl Varier<'_, '_> {
             self.propose(slot, Variation::Offered { is_filter: false }, most.clone());
         }
         let is_untried = slot.get(&self.base.arguments).is_none()
-            && !self.proposals.iter().any(|known| known.trial.pointer == slot.pointer());
+            && !self.proposals.iter().any(|known| known.treatment.pointer == slot.pointer());
         let value = Builder::one(&self.plan.document, slot.name, slot.schema)
             .filter(|_| is_untried && slot.role != Some(Role::Cursor));
         let value = value.map(|value| if slot.is_list { value[0].clone() } else { value });

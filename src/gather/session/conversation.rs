@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
 use super::backoff::Backoff;
-use super::frame::{self, Flaw};
+use super::frame::{self, FrameFault};
 use super::incidents::{self, Incidents, SAMPLE_CHARS};
 use super::{META, headers};
 use crate::gather::transport::{Event, Headers, Link, Wire};
@@ -265,7 +265,7 @@ impl Session {
         let on_stdout = self.transport() == Transport::Stdio;
         for flaw in frame.flaws {
             match flaw {
-                Flaw::Stray(text) if on_stdout => {
+                FrameFault::Stray(text) if on_stdout => {
                     self.record(IncidentKind::Noise, "The server prints text to stdout", &text);
                     self.note_noise_in_listing();
                     if self.stray_output.len() > 64 << 10 {
@@ -273,17 +273,17 @@ impl Session {
                     }
                     self.stray_output += &(clip(&text, SAMPLE_CHARS) + "\n");
                 }
-                Flaw::Glued(text) if on_stdout => {
+                FrameFault::Glued(text) if on_stdout => {
                     self.record(
                         IncidentKind::Noise,
                         "Text on stdout shares a line with a reply, so clients lose the reply",
                         &text,
                     );
                 }
-                Flaw::Stray(text) | Flaw::Glued(text) => {
+                FrameFault::Stray(text) | FrameFault::Glued(text) => {
                     self.record(MALFORMED, "A message is not JSON-RPC", &text)
                 }
-                Flaw::Malformed(breach, what) => {
+                FrameFault::Malformed(breach, what) => {
                     let sample = String::from_utf8_lossy(bytes);
                     self.record(IncidentKind::Malformed(breach), what, &sample)
                 }
@@ -396,7 +396,7 @@ impl Session {
     pub async fn close(self) -> Option<Shutdown> {
         let headers = self.version_header();
         let last_words = |line: &[u8]| {
-            if let Some(Flaw::Stray(text)) = frame::read(line).flaws.pop() {
+            if let Some(FrameFault::Stray(text)) = frame::read(line).flaws.pop() {
                 let what = "The server prints text to stdout as it exits";
                 self.incidents.add(incidents::new(IncidentKind::LateNoise, what, &text));
             }

@@ -9,7 +9,7 @@ use crate::model::evidence::Breach;
 use crate::util::json;
 
 #[derive(Debug, PartialEq)]
-pub enum Flaw {
+pub enum FrameFault {
     /// Text that is no message, on a line of its own.
     Stray(String),
     /// Text on the same line as a message.
@@ -21,7 +21,7 @@ pub enum Flaw {
 #[derive(Debug, Default)]
 pub struct Frame {
     pub messages: Vec<Value>,
-    pub flaws: Vec<Flaw>,
+    pub flaws: Vec<FrameFault>,
 }
 
 pub fn read(bytes: &[u8]) -> Frame {
@@ -36,7 +36,7 @@ pub fn read(bytes: &[u8]) -> Frame {
         Err(_) => frame.salvage(text),
     }
     if matches!(decoded, Cow::Owned(_)) && !frame.messages.is_empty() {
-        frame.flaws.push(Flaw::Malformed(Breach::Other, "A message is not valid UTF-8"));
+        frame.flaws.push(FrameFault::Malformed(Breach::Other, "A message is not valid UTF-8"));
     }
     frame
 }
@@ -49,7 +49,7 @@ fn is_message(value: &Value) -> bool {
     has("jsonrpc") || is_bare_reply
 }
 
-fn envelope_flaw(message: &Value) -> Option<Flaw> {
+fn envelope_flaw(message: &Value) -> Option<FrameFault> {
     let is_known = |key: &str| ["jsonrpc", "id", "result", "error"].contains(&key);
     let (breach, what) = match (message.get("method"), message.get("result"), message.get("error"))
     {
@@ -67,7 +67,7 @@ fn envelope_flaw(message: &Value) -> Option<Flaw> {
         }
         _ => return None,
     };
-    Some(Flaw::Malformed(breach, what))
+    Some(FrameFault::Malformed(breach, what))
 }
 
 impl Frame {
@@ -75,10 +75,10 @@ impl Frame {
         let messages = match parsed.value {
             Value::Array(batch) if !batch.is_empty() && batch.iter().all(is_message) => batch,
             single if is_message(&single) => vec![single],
-            _ => return self.flaws.push(Flaw::Stray(text.to_owned())),
+            _ => return self.flaws.push(FrameFault::Stray(text.to_owned())),
         };
         if parsed.non_finite {
-            self.flaws.push(Flaw::Malformed(
+            self.flaws.push(FrameFault::Malformed(
                 Breach::Other,
                 "A message holds NaN or Infinity, which are not JSON",
             ));
@@ -113,13 +113,13 @@ impl Frame {
         other.push_str(&text[done..]);
         self.flaws.push(match self.messages.len() {
             0 if text.starts_with('{') && starts > 0 => {
-                Flaw::Malformed(Breach::Other, "A message is not valid JSON")
+                FrameFault::Malformed(Breach::Other, "A message is not valid JSON")
             }
-            0 => Flaw::Stray(other),
+            0 => FrameFault::Stray(other),
             _ if other.trim().is_empty() => {
-                Flaw::Malformed(Breach::Other, "Two messages share a line")
+                FrameFault::Malformed(Breach::Other, "Two messages share a line")
             }
-            _ => Flaw::Glued(other),
+            _ => FrameFault::Glued(other),
         });
     }
 }
@@ -135,7 +135,7 @@ mod tests {
     #[test]
     fn a_json_log_line_is_stray() {
         let line = r#"{"level":"error","id":4,"error":"x","msg":"y"}"#;
-        assert_eq!(read(line.as_bytes()).flaws, [Flaw::Stray(line.into())]);
+        assert_eq!(read(line.as_bytes()).flaws, [FrameFault::Stray(line.into())]);
     }
 
     #[test]
@@ -143,7 +143,7 @@ mod tests {
         let frame = read(REPLY.repeat(2).as_bytes());
         assert_eq!(
             (frame.messages.len(), frame.flaws),
-            (2, vec![Flaw::Malformed(Breach::Other, "Two messages share a line")])
+            (2, vec![FrameFault::Malformed(Breach::Other, "Two messages share a line")])
         );
     }
 
@@ -154,7 +154,7 @@ mod tests {
         fn finds_a_reply_in_noise(before in "[a-zé{} .]{0,12}x", after in "[a-z{} ]{0,12}") {
             let frame = read(format!("{before}{REPLY}{after}").as_bytes());
             prop_assert_eq!(frame.messages[0].to_string(), REPLY);
-            prop_assert!(matches!(frame.flaws[..], [Flaw::Glued(_)]));
+            prop_assert!(matches!(frame.flaws[..], [FrameFault::Glued(_)]));
         }
     }
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Session;
 use crate::model::evidence::{Incident, IncidentKind};
 use crate::model::revision::LEGACY;
-use crate::model::shape;
+use crate::model::spec;
 use crate::util::json;
 use crate::util::text::clip;
 
@@ -53,7 +53,7 @@ impl Session {
     /// Notes each field of the result of `method` that is not as the revision says.
     pub(super) fn inspect(&self, method: &'static str, result: &Value) {
         let revision = self.version.as_deref().unwrap_or(LEGACY[0]);
-        for flaw in shape::of_result(method, result, revision) {
+        for flaw in spec::of_result(method, result, revision) {
             let what = format!("In the result of `{method}`, {}", flaw.statement());
             let is_worth_quoting = |value: &&Value| !value.is_null() && !flaw.path.is_empty();
             let found = result.pointer(&flaw.pointer).filter(is_worth_quoting);

@@ -1,9 +1,9 @@
 //! What changed between two audits of a server.
 
 mod contract;
+mod normal_form;
 mod patterns;
 mod schemas;
-mod shape;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 

@@ -1,15 +1,15 @@
 //! What several rules need to know, computed once from the evidence.
 
-pub mod chance;
 pub mod clarity;
 pub mod docstring;
 pub mod filler;
-pub mod glossary;
 pub mod parameters;
 mod quoting;
 pub mod ranking;
 pub mod reproduce;
+pub mod shared_docs;
 pub mod similarity;
+pub mod statistics;
 pub mod threats;
 pub mod trials;
 
@@ -20,7 +20,7 @@ use crate::classify::result::mentions;
 use crate::model::answer::Status;
 use crate::model::catalog::{Catalog, Tool};
 use crate::model::config::Config;
-use crate::model::evidence::{Call, Evidence, Flaw, Live, Outcomes, Purpose, State, Trial};
+use crate::model::evidence::{Call, Evidence, Flaw, Live, Outcomes, Purpose, State, Treatment};
 use crate::model::schema::{Document, Node};
 use crate::util::data::errors;
 use crate::util::{parallel, tokens};
@@ -155,7 +155,7 @@ pub struct CallFacts<'a> {
 
 /// A flaw that an experiment showed twice.
 pub struct Proof<'a> {
-    pub trial: &'a Trial,
+    pub treatment: &'a Treatment,
     pub flaw: Flaw,
     pub control: &'a CallFacts<'a>,
     pub varied: &'a CallFacts<'a>,
@@ -266,7 +266,7 @@ impl<'a> Facts<'a> {
             let (flaw, [control, varied]) =
                 (experiment.proven(&probes.calls)?, *experiment.rounds.first()?);
             Some(Proof {
-                trial: &experiment.trial,
+                treatment: &experiment.treatment,
                 flaw,
                 control: &calls[control],
                 varied: &calls[varied],

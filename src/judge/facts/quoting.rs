@@ -79,7 +79,7 @@ impl Facts<'_> {
 
     /// The value that an experiment sent.
     pub fn value_of(&self, proof: &Proof) -> String {
-        let (value, links) = (&proof.trial.value, &proof.varied.call.exchange.links);
+        let (value, links) = (&proof.treatment.value, &proof.varied.call.exchange.links);
         match links.iter().find(|link| link.is_data && link.value == *value) {
             Some(link) => placeholder(link),
             None => self.quote(&value.to_string()),

@@ -1,4 +1,4 @@
-//! What the text that a model reads asks it to do. docs/security.md has the threat model.
+//! Collects every text that a model reads, and the threats in each. docs/security.md has the threat model.
 
 use std::collections::{HashMap, HashSet};
 

@@ -1,6 +1,6 @@
 //! What the trials of each task add up to.
 
-use super::chance;
+use super::statistics;
 use crate::model::evidence::{Attempt, Study};
 use crate::model::finding::Age;
 use crate::model::report::Rate;
@@ -22,7 +22,7 @@ pub fn of(study: &Study) -> Vec<TaskFacts<'_>> {
     let rate = |attempts: &[Attempt], index: usize, is_retest: bool| {
         let own = || attempts.iter().filter(|own| (own.task, own.is_retest) == (index, is_retest));
         let passed = own().filter(|own| study.tasks[index].standing(&own.choices).miss.is_none());
-        chance::rate(passed.count(), own().count())
+        statistics::rate(passed.count(), own().count())
     };
     let count = if study.failure.is_some() { 0 } else { study.tasks.len() };
     let retests: Vec<_> = (0..count)
@@ -35,7 +35,8 @@ pub fn of(study: &Study) -> Vec<TaskFacts<'_>> {
             task,
             head: rate(&study.head, index, false),
             base: rate(&study.base, index, false),
-            fall: Some(retest).filter(|[base, head]| chance::has_fallen(*base, *head, suspects)),
+            fall: Some(retest)
+                .filter(|[base, head]| statistics::has_fallen(*base, *head, suspects)),
             outcomes: attempts.map(|own| (own, task.standing(&own.choices).miss)).collect(),
         }
     });
@@ -45,7 +46,7 @@ pub fn of(study: &Study) -> Vec<TaskFacts<'_>> {
 /// The tasks that the first trials give cause to test again.
 pub fn suspects(study: &Study) -> Vec<usize> {
     let facts = of(study).into_iter().enumerate();
-    facts.filter(|(_, own)| chance::is_suspect(own.base, own.head)).map(|(at, _)| at).collect()
+    facts.filter(|(_, own)| statistics::is_suspect(own.base, own.head)).map(|(at, _)| at).collect()
 }
 
 impl<'a> TaskFacts<'a> {
@@ -75,7 +76,7 @@ impl<'a> TaskFacts<'a> {
     pub fn age(&self) -> Age {
         match self.base {
             Rate { trials: 0, .. } => Age::New,
-            base if chance::mostly_passes(base) => Age::Unknown,
+            base if statistics::mostly_passes(base) => Age::Unknown,
             _ => Age::Old,
         }
     }

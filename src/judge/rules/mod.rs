@@ -106,9 +106,9 @@ impl Findings<'_> {
     pub fn proof(&mut self, proof: &Proof, title: impl Into<String>) -> &mut Finding {
         let control = reproduce::call(self.evidence, proof.control.call);
         let finding = self.call(proof.varied, title);
-        if !proof.trial.pointer.is_empty() {
+        if !proof.treatment.pointer.is_empty() {
             let varied = std::mem::take(&mut finding.reproduce);
-            finding.at(&proof.trial.pointer).shown_by(control).shown_by(varied);
+            finding.at(&proof.treatment.pointer).shown_by(control).shown_by(varied);
         }
         finding
     }

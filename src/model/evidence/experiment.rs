@@ -1,10 +1,10 @@
-//! A call that worked beside the same call with one thing changed, and what the two prove.
+//! An experiment: a control call that worked, and the same call with one thing changed.
 
 use serde_json::Value;
 
 #[derive(Debug)]
 pub struct Experiment {
-    pub trial: Trial,
+    pub treatment: Treatment,
     /// The indexes of the control call and the varied one. Data changes between calls, so a round
     /// that shows a flaw is repeated.
     pub rounds: Vec<[usize; 2]>,
@@ -12,7 +12,7 @@ pub struct Experiment {
 
 /// What was changed.
 #[derive(Clone, Debug)]
-pub struct Trial {
+pub struct Treatment {
     pub variation: Variation,
     /// The parameter's name and its pointer in the tool's definition; empty if none was changed.
     pub parameter: String,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::catalog::{List, Tool};
-use crate::model::shape::Flaw;
+use crate::model::spec::Violation;
 
 const MISSING_CAPABILITY: i64 = -32021;
 const URL_ELICITATION: i64 = -32042;
@@ -260,7 +260,7 @@ pub enum IncidentKind {
     NotificationReply,
     /// With the status, if there was one.
     NotificationStatus(Option<u16>),
-    InvalidResult(Flaw),
+    InvalidResult(Violation),
     /// `initialize` names a revision that has no such handshake.
     UnknownRevision,
     PaginationLoop,

@@ -1,4 +1,4 @@
-//! Telling a credential from the text alone.
+//! Recognises credentials by their format, such as a known prefix.
 
 use std::ops::Range;
 use std::sync::LazyLock;

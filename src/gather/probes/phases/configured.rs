@@ -144,7 +144,7 @@ async fn repeat(
 ) -> Result<(), &'static str> {
     let Some(manner) = manner else { return executor.call(order).await.map(drop) };
     let mut experiment = Experiment {
-        trial: crate::gather::probes::variations::whole(manner.clone()),
+        treatment: crate::gather::probes::variations::whole(manner.clone()),
         rounds: Vec::new(),
     };
     for _ in 0..2 {

@@ -1,4 +1,4 @@
-//! Getting each prompt, and reading a sample of the resources and their templates.
+//! Gets each prompt, and reads a sample of the resources and their templates.
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value, json};

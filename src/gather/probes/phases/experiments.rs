@@ -1,4 +1,4 @@
-//! Running experiments, and repeating each that shows a flaw.
+//! Runs the experiments, and repeats each that seems to show a flaw.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use crate::gather::probes::variations::{self, Proposal};
 use crate::gather::{Progress, Step};
 use crate::model::answer::{Cause, Status};
 use crate::model::evidence::{
-    Call, Experiment, Flaw, Probes, Purpose, State, Trial, Variation, plain,
+    Call, Experiment, Flaw, Probes, Purpose, State, Treatment, Variation, plain,
 };
 use crate::util::text::{among, without, words};
 
@@ -35,8 +35,8 @@ pub async fn run(
     progress: &Progress,
 ) {
     for plan in plans {
-        if let Some((trial, producer, varied)) = listed_id(plan, executor.record, pool) {
-            conduct(executor, trial, Control::Made(producer), varied).await;
+        if let Some((treatment, producer, varied)) = listed_id(plan, executor.record, pool) {
+            conduct(executor, treatment, Control::Made(producer), varied).await;
         }
     }
     let working = plans.iter().filter_map(|plan| {
@@ -66,7 +66,7 @@ pub async fn run(
 }
 
 async fn advance(executor: &mut Executor<'_>, queue: &mut Queue<'_, '_>) {
-    let Some(Proposal { trial, control, varied, link }) = queue.proposals.pop_front() else {
+    let Some(Proposal { treatment, control, varied, link }) = queue.proposals.pop_front() else {
         return;
     };
     // Room is kept for the second round.
@@ -75,17 +75,20 @@ async fn advance(executor: &mut Executor<'_>, queue: &mut Queue<'_, '_>) {
         return queue.proposals.clear();
     }
     // Calls that cannot overlap are one fault of the server, however many tools show it.
-    let is_overlap = |trial: &Trial| trial.variation == Variation::Overlap;
+    let is_overlap = |treatment: &Treatment| treatment.variation == Variation::Overlap;
     let record = &executor.record;
-    if is_overlap(&trial)
-        && record.experiments.iter().any(|known| is_overlap(&known.trial) && known.rounds.len() > 1)
+    if is_overlap(&treatment)
+        && record
+            .experiments
+            .iter()
+            .any(|known| is_overlap(&known.treatment) && known.rounds.len() > 1)
     {
         return;
     }
-    let purpose = if is_overlap(&trial) {
+    let purpose = if is_overlap(&treatment) {
         Purpose::Overlapping
     } else {
-        Purpose::Varied(trial.parameter.clone())
+        Purpose::Varied(treatment.parameter.clone())
     };
     let mut order = PlannedCall { arguments: varied, ..again(executor, queue.base, purpose) };
     order.links.extend(link);
@@ -97,14 +100,14 @@ async fn advance(executor: &mut Executor<'_>, queue: &mut Queue<'_, '_>) {
         }
         None => Control::Made(queue.base),
     };
-    let (pointer, before) = (trial.pointer.clone(), executor.record.calls.len());
-    let flaw = conduct(executor, trial, control, order).await;
+    let (pointer, before) = (treatment.pointer.clone(), executor.record.calls.len());
+    let flaw = conduct(executor, treatment, control, order).await;
     let made = &executor.record.calls[before..];
     let has_mishap =
         made.iter().any(|call| matches!(call.answer.status, Status::Crashed | Status::Hung));
     queue.mishaps += usize::from(has_mishap);
     if flaw.is_some() || has_mishap || made.iter().any(Call::threw) {
-        queue.proposals.retain(|other| other.trial.pointer != pointer);
+        queue.proposals.retain(|other| other.treatment.pointer != pointer);
     }
 }
 
@@ -128,7 +131,7 @@ fn again<'a>(executor: &Executor<'a>, index: usize, purpose: Purpose) -> Planned
 
 async fn conduct(
     executor: &mut Executor<'_>,
-    trial: Trial,
+    treatment: Treatment,
     control: Control<'_>,
     varied: PlannedCall<'_>,
 ) -> Option<Flaw> {
@@ -138,9 +141,9 @@ async fn conduct(
     };
     let first = vary(executor, control, varied.clone()).await.ok()?;
     let is_suspect =
-        trial.flaw(&executor.record.calls[control], &executor.record.calls[first]).is_some();
+        treatment.flaw(&executor.record.calls[control], &executor.record.calls[first]).is_some();
     let index = executor.record.experiments.len();
-    executor.record.experiments.push(Experiment { trial, rounds: vec![[control, first]] });
+    executor.record.experiments.push(Experiment { treatment, rounds: vec![[control, first]] });
     is_suspect.then_some(())?;
     let control = executor.call(again(executor, control, Purpose::Control)).await.ok()?;
     let second = vary(executor, control, varied).await.ok()?;
@@ -169,7 +172,7 @@ fn listed_id<'a>(
     plan: &Plan<'a>,
     record: &Probes,
     pool: &Pool,
-) -> Option<(Trial, usize, PlannedCall<'a>)> {
+) -> Option<(Treatment, usize, PlannedCall<'a>)> {
     let (_, guess) =
         record.attempts(plan.tool.name()).find(|(_, call)| call.purpose == Purpose::Valid)?;
     let (_, best) = record.best(plan.tool.name())?;
@@ -232,7 +235,8 @@ fn listed_id<'a>(
         false => link.clone(),
     };
     let refusal = without(text, &plain(slot.get(&guess.arguments)?));
-    let trial = variations::trial(plan, slot, Variation::ListedId { refusal }, link.value.clone());
+    let treatment =
+        variations::treatment(plan, slot, Variation::ListedId { refusal }, link.value.clone());
     let mut order = PlannedCall::new(
         plan.tool,
         Purpose::Varied(slot.name.into()),
@@ -242,5 +246,5 @@ fn listed_id<'a>(
     order.links = call.exchange.links.clone();
     order.links.retain(|other| other.parameter != link.parameter);
     order.links.push(link);
-    Some((trial, producer, order))
+    Some((treatment, producer, order))
 }

@@ -1,4 +1,4 @@
-//! Getting a tool to work: each next call is planned from the calls so far.
+//! Calls each tool with values from the results of others, until it works.
 
 use serde_json::{Value, json};
 

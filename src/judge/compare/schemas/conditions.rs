@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::{BOUND, Comparer, Position, Reading};
-use crate::judge::compare::shape::{Schemas, Shape};
+use crate::judge::compare::normal_form::{Schemas, Shape};
 use crate::util::json;
 use crate::util::text::code;
 

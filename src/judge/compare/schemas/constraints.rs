@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{BOUND, Comparer, Position, formats};
+use crate::judge::compare::normal_form::{Bound, Shape};
 use crate::judge::compare::patterns;
-use crate::judge::compare::shape::{Bound, Shape};
 use crate::util::text::code;
 
 /// Something that one shape asks for and another does not promise.

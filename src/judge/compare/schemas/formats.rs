@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::judge::compare::shape::{Bound, Shape};
+use crate::judge::compare::normal_form::{Bound, Shape};
 use crate::model::schema::Document;
 use crate::util::text::among;
 

@@ -21,7 +21,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde_json::Value;
 
-use super::shape::{Budget, Schemas, Shape};
+use super::normal_form::{Budget, Schemas, Shape};
 use crate::model::change::ChangeKind;
 use crate::model::schema::{self, Document};
 use crate::util::text::code;

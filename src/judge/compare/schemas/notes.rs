@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Comparer, Position};
-use crate::judge::compare::shape::{Schemas, Shape, spell};
+use crate::judge::compare::normal_form::{Schemas, Shape, spell};
 use crate::model::change::ChangeKind;
 use crate::util::text::code;
 

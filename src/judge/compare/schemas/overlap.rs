@@ -1,8 +1,8 @@
 //! Whether a value can fit two shapes, which `oneOf` forbids and `if` and `not` ask.
 
 use super::{BOUND, Comparer, Position, Reading, formats};
+use crate::judge::compare::normal_form::{Schemas, Shape};
 use crate::judge::compare::patterns;
-use crate::judge::compare::shape::{Schemas, Shape};
 
 /// How far into objects and arrays a reason for two shapes to be apart is sought.
 const DEEPEST: usize = 3;

@@ -2,7 +2,7 @@
 
 use super::types::Family;
 use super::{Comparer, Position};
-use crate::judge::compare::shape::{Bound, Shape, spell};
+use crate::judge::compare::normal_form::{Bound, Shape, spell};
 
 /// The most variants that are pieced together.
 const MOST_PIECES: usize = 32;

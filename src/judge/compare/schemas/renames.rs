@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use crate::judge::compare::shape::spell;
+use crate::judge::compare::normal_form::spell;
 use crate::util::json;
 use crate::util::text::{among, closest, words};
 

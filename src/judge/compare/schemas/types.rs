@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Comparer, ENUM, Position, TYPE};
-use crate::judge::compare::shape::{FAMILIES, Shape};
+use crate::judge::compare::normal_form::{FAMILIES, Shape};
 use crate::util::secrets::REDACTED;
 use crate::util::text::some_of;
 

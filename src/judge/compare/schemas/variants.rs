@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use super::{Comparer, Position, TYPE};
-use crate::judge::compare::shape::{Shape, spell};
+use crate::judge::compare::normal_form::{Shape, spell};
 use crate::util::text::code;
 
 /// How many variants are weighed against one, and how many of the likeliest are tried.

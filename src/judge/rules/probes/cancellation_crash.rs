@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    for proof in facts.proofs().filter(|proof| proof.trial.variation == Variation::Cancel) {
+    for proof in facts.proofs().filter(|proof| proof.treatment.variation == Variation::Cancel) {
         let finding =
             out.proof(&proof, "The server dies when a running call is cancelled").share(1.0);
         // Which tool is tried depends on the machine's speed, and the fault is not that tool's.

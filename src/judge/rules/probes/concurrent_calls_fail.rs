@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    for proof in facts.proofs().filter(|proof| proof.trial.variation == Variation::Overlap) {
+    for proof in facts.proofs().filter(|proof| proof.treatment.variation == Variation::Overlap) {
         let (title, severity) = match proof.flaw {
             Flaw::Died => ("Two calls at once end the server", Error),
             Flaw::Hung => ("Of two calls at once, one gets no reply", Error),

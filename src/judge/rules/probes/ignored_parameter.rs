@@ -20,14 +20,14 @@ pub static RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Findings) {
     for proof in facts.proofs().filter(|proof| proof.flaw == Flaw::Ignored) {
-        let effect = match proof.trial.variation {
+        let effect = match proof.treatment.variation {
             Variation::Cursor => continue,
             Variation::Limit => "the result is as long as without it",
             Variation::Offset => "the result is the first page again",
             _ => "the result is the same for a value that should change it",
         };
         let count = proof.varied.call.answer.records().map_or(0, |records| records.items.len());
-        out.proof(&proof, format!("{} is ignored: {effect}", code(&proof.trial.parameter)))
+        out.proof(&proof, format!("{} is ignored: {effect}", code(&proof.treatment.parameter)))
             .evidence(format!("sent {}, got {}", facts.value_of(&proof), plural(count, "record")));
     }
 }

@@ -19,10 +19,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    for proof in
-        facts.proofs().filter(|proof| matches!(proof.trial.variation, Variation::ListedId { .. }))
+    for proof in facts
+        .proofs()
+        .filter(|proof| matches!(proof.treatment.variation, Variation::ListedId { .. }))
     {
-        let (lister, parameter) = (&proof.control.call.tool, code(&proof.trial.parameter));
+        let (lister, parameter) = (&proof.control.call.tool, code(&proof.treatment.parameter));
         let effect =
             if proof.flaw == Flaw::Hung { "gets no reply" } else { "is refused as unknown" };
         out.proof(&proof, format!("A {parameter} from {} {effect}", code(lister)))

@@ -20,7 +20,7 @@ pub static RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Findings) {
     for proof in facts.proofs() {
-        let effect = match (&proof.trial.variation, proof.flaw) {
+        let effect = match (&proof.treatment.variation, proof.flaw) {
             (Variation::NonAscii { .. } | Variation::ListedText, Flaw::Hung) => "gets no reply",
             (Variation::NonAscii { .. }, Flaw::Garbled) => "comes back garbled",
             (Variation::NonAscii { .. }, _) => "is refused",
@@ -29,7 +29,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         };
         out.proof(
             &proof,
-            format!("Text outside ASCII in {} {effect}", code(&proof.trial.parameter)),
+            format!("Text outside ASCII in {} {effect}", code(&proof.treatment.parameter)),
         )
         .evidence(format!(
             "sent {}, got {}",

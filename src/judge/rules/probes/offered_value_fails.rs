@@ -20,7 +20,7 @@ pub static RULE: Rule = Rule {
 fn check(facts: &Facts, out: &mut Findings) {
     for proof in facts.proofs() {
         let is_offered = matches!(
-            proof.trial.variation,
+            proof.treatment.variation,
             Variation::Offered { .. } | Variation::Limit | Variation::Offset | Variation::Filter
         );
         let (effect, severity) = match proof.flaw {
@@ -29,13 +29,13 @@ fn check(facts: &Facts, out: &mut Findings) {
             _ => continue,
         };
         // A filter's value came from a result, and stays out of the title, which a snapshot keeps.
-        let value = match proof.trial.variation {
+        let value = match proof.treatment.variation {
             Variation::Filter => "set".into(),
-            _ => format!("set to {}", code(&proof.trial.value.to_string())),
+            _ => format!("set to {}", code(&proof.treatment.value.to_string())),
         };
         out.proof(
             &proof,
-            format!("A call that works {effect} with {} {value}", code(&proof.trial.parameter)),
+            format!("A call that works {effect} with {} {value}", code(&proof.treatment.parameter)),
         )
         .severity(severity)
         .evidence(facts.quote_reply(proof.varied.call));

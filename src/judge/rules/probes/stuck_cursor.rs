@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    for proof in facts.proofs().filter(|proof| proof.trial.variation == Variation::Cursor) {
+    for proof in facts.proofs().filter(|proof| proof.treatment.variation == Variation::Cursor) {
         let effect = match proof.flaw {
             Flaw::Ignored => "gives the first page again",
             Flaw::Hung => "gets no reply",
@@ -26,7 +26,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         };
         out.proof(
             &proof,
-            format!("Its own cursor, sent back as {}, {effect}", code(&proof.trial.parameter)),
+            format!("Its own cursor, sent back as {}, {effect}", code(&proof.treatment.parameter)),
         )
         .evidence(facts.quote_reply(proof.varied.call));
     }

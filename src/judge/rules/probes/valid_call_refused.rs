@@ -1,4 +1,4 @@
-use crate::classify::result::mentions;
+use crate::classify::result::{cause, mentions};
 use crate::judge::facts::{CallFacts, ToolFacts, reproduce};
 use crate::judge::rules::prelude::*;
 use crate::model::evidence::Purpose;
@@ -126,7 +126,7 @@ fn mistyped<'a>(seen: &'a CallFacts) -> Option<&'a str> {
         "dictionary" => "object",
         other => other,
     };
-    let is_absent = regex!(r"(?i)received (undefined|null)|required|missing").is_match(seen.text);
+    let is_absent = cause::asks_for_argument(seen.text) || seen.text.contains("received null");
     let mut named =
         json::members(&seen.call.arguments).filter(|(name, _)| mentions(seen.text, name));
     let (name, value) = named.next().filter(|_| !is_absent)?;

@@ -2,7 +2,7 @@ use super::shared::{report_incident, weigh};
 use crate::judge::rules::prelude::*;
 use crate::model::compat::Client;
 use crate::model::evidence::{IncidentKind, OlderEra, Transport};
-use crate::model::shape::Stage;
+use crate::model::spec::RequestKind;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -31,7 +31,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         let IncidentKind::InvalidResult(flaw) = &incident.kind else { continue };
         let finding = report_incident(facts, out, incident);
         let mut impacts = flaw.impacts(is_http);
-        if flaw.stage == Stage::Discover && has_fallback {
+        if flaw.request == RequestKind::Discover && has_fallback {
             // The others try `initialize` when they cannot read the result of `server/discover`.
             impacts.retain(|own| matches!(own.client, Client::Codex | Client::SdkRust));
         }

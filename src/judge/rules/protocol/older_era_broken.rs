@@ -5,7 +5,7 @@ use crate::judge::facts::ToolFacts;
 use crate::judge::rules::prelude::*;
 use crate::model::catalog::{List, Tool};
 use crate::model::evidence::OlderEra;
-use crate::model::shape;
+use crate::model::spec;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -55,8 +55,8 @@ fn compare(out: &mut Findings, tool: &ToolFacts, older: &Tool, needs: Needs) {
         let title = "After `initialize`, the root of `outputSchema` is still not of type object";
         out.tool(tool, title).at("/outputSchema").hits("output-root-not-object").needs(needs);
     }
-    let known = shape::of_entry(List::Tools, &tool.tool.definition);
-    for flaw in shape::of_entry(List::Tools, &older.definition) {
+    let known = spec::of_entry(List::Tools, &tool.tool.definition);
+    for flaw in spec::of_entry(List::Tools, &older.definition) {
         if known.iter().all(|own| own.pointer != flaw.pointer) {
             let finding = out.tool(tool, format!("After `initialize`, {}", flaw.statement()));
             weigh(finding, &flaw, flaw.impacts(false)).at(&flaw.pointer).needs(needs);

@@ -5,7 +5,7 @@ use crate::judge::finding::Finding;
 use crate::judge::rules::prelude::*;
 use crate::model::compat::Impact;
 use crate::model::evidence::{Failure, Incident, IncidentKind, Transport};
-use crate::model::shape::Flaw;
+use crate::model::spec::Violation;
 
 /// Reports each incident of one kind.
 pub fn report_incidents(facts: &Facts, out: &mut Findings, kind: IncidentKind) {
@@ -33,7 +33,11 @@ pub fn needs_of_older_era(facts: &Facts) -> Needs {
 }
 
 /// Gives the finding of a flaw its clients and its fix. What no client refuses is a warning.
-pub fn weigh<'a>(finding: &'a mut Finding, flaw: &Flaw, impacts: Vec<Impact>) -> &'a mut Finding {
+pub fn weigh<'a>(
+    finding: &'a mut Finding,
+    flaw: &Violation,
+    impacts: Vec<Impact>,
+) -> &'a mut Finding {
     if impacts.is_empty() {
         finding.severity(Warn).detail(
             "The tested clients put up with it, but the protocol forbids it, and a stricter one fails the request.",

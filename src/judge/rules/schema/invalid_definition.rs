@@ -2,7 +2,7 @@ use crate::judge::rules::prelude::*;
 use crate::judge::rules::protocol::shared::weigh;
 use crate::model::catalog::List;
 use crate::model::evidence::Transport;
-use crate::model::shape::{self, Sort};
+use crate::model::spec::{self, Sort};
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -30,7 +30,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         facts.evidence.transport.is_live() || !facts.evidence.recorded.categories.is_empty();
     let is_http = facts.evidence.transport == Transport::Http;
     let flaws = |list, value| {
-        shape::of_entry(list, value)
+        spec::of_entry(list, value)
             .into_iter()
             .filter(|flaw| null_counts || flaw.sort != Sort::Null)
     };

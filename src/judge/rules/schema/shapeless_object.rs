@@ -2,8 +2,8 @@ use serde_json::Value;
 
 use crate::judge::facts::ToolFacts;
 use crate::judge::facts::clarity::{self, Clarity};
-use crate::judge::facts::glossary::Glossary;
 use crate::judge::facts::parameters::Parameter;
+use crate::judge::facts::shared_docs::SharedDocs;
 use crate::judge::facts::similarity::stems;
 use crate::judge::rules::prelude::*;
 use crate::model::schema;
@@ -33,7 +33,7 @@ fn check(facts: &Facts, out: &mut Findings) {
     // The keys are then those of the user's own types, and the agent can ask for them.
     let gives_schemas =
         facts.tools.iter().any(|tool| words(tool.name).iter().any(|word| word == "schema"));
-    let glossary = std::cell::LazyCell::new(|| Glossary::new(facts));
+    let shared_docs = std::cell::LazyCell::new(|| SharedDocs::new(facts));
     for tool in facts.tools.iter().filter(|tool| !json::is_too_deep(&tool.tool.definition)) {
         for parameter in &tool.parameters {
             let Some(object) = shapeless(parameter) else { continue };
@@ -62,7 +62,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 let is_a_guess = says_little(tool, parameter)
                     && !gives_schemas
                     && !has_word(tool.description, "any")
-                    && !glossary.explains(tool, parameter);
+                    && !shared_docs.explains(tool, parameter);
                 out.tool(tool, format!("{name} is required, but nothing says which keys it takes"))
                     .at(at)
                     .severity(if is_a_guess { Warn } else { Info });

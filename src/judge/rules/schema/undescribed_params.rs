@@ -2,8 +2,8 @@ use std::collections::HashSet;
 
 use crate::judge::facts::ToolFacts;
 use crate::judge::facts::clarity::{self, Clarity};
-use crate::judge::facts::glossary::Glossary;
 use crate::judge::facts::parameters::Parameter;
+use crate::judge::facts::shared_docs::SharedDocs;
 use crate::judge::rules::prelude::*;
 use crate::util::json;
 
@@ -28,7 +28,7 @@ pub static RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Findings) {
     let total: usize = facts.tools.iter().map(|tool| tool.parameters.len()).sum();
-    let glossary = std::cell::LazyCell::new(|| Glossary::new(facts));
+    let shared_docs = std::cell::LazyCell::new(|| SharedDocs::new(facts));
     for tool in &facts.tools {
         for (parameter, clarity) in unstated(tool) {
             let name = code(&parameter.path);
@@ -40,7 +40,9 @@ fn check(facts: &Facts, out: &mut Findings) {
             };
             let finding = out.tool(tool, title);
             finding.at(tool.input.pointer(&parameter.pointer)).share(1.0 / total as f64);
-            if clarity != Clarity::Guess || tool.is_retired() || glossary.explains(tool, parameter)
+            if clarity != Clarity::Guess
+                || tool.is_retired()
+                || shared_docs.explains(tool, parameter)
             {
                 finding.severity(Info).detail("Its name, its schema or the text around it suggests what to send, but nothing states it.");
             } else {

@@ -1,7 +1,7 @@
 use crate::judge::facts::ToolFacts;
 use crate::judge::facts::clarity::{self, Clarity};
-use crate::judge::facts::glossary::Glossary;
 use crate::judge::facts::parameters::Parameter;
+use crate::judge::facts::shared_docs::SharedDocs;
 use crate::judge::rules::prelude::*;
 use crate::util::text::{Pattern, among, regex, words};
 
@@ -29,7 +29,7 @@ const UNITS: &str = r"\d|sec|\b(ms|s)\b|milli|min|hour|day|week|month|year|frame
 
 fn check(facts: &Facts, out: &mut Findings) {
     let total: usize = facts.tools.iter().map(|tool| tool.parameters.len()).sum();
-    let glossary = std::cell::LazyCell::new(|| Glossary::new(facts));
+    let shared_docs = std::cell::LazyCell::new(|| SharedDocs::new(facts));
     for tool in facts.tools.iter().filter(|tool| tool.tool.is_shown_to_model()) {
         for parameter in tool.parameters.iter().filter(|own| own.parent.is_none()) {
             let Some((missing, sign)) = needed(parameter) else { continue };
@@ -37,7 +37,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 && !clarity::shows_values(parameter)
                 && clarity::of(tool, parameter) == Clarity::Stated
                 && !is_given(tool, parameter, missing, sign)
-                && !glossary.shows_the_format(parameter)
+                && !shared_docs.shows_the_format(parameter)
             {
                 out.tool(tool, format!("Nothing gives the {missing} of {}", code(&parameter.path)))
                     .at(tool.input.pointer(&parameter.pointer))

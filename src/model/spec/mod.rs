@@ -30,7 +30,7 @@ pub enum Sort {
 
 /// What a client loses if it refuses a flaw.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stage {
+pub enum RequestKind {
     Initialize,
     Discover,
     ToolPage,
@@ -43,7 +43,7 @@ pub enum Stage {
     Other,
 }
 
-impl Stage {
+impl RequestKind {
     fn of(method: &str) -> Self {
         match method {
             "initialize" => Self::Initialize,
@@ -59,9 +59,9 @@ impl Stage {
 
 /// One field that is not as the protocol says.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Flaw {
+pub struct Violation {
     pub method: &'static str,
-    pub stage: Stage,
+    pub request: RequestKind,
     pub pointer: String,
     /// The same for every item of a list, such as `content[].text`.
     pub path: String,
@@ -77,7 +77,7 @@ pub struct Flaw {
 }
 
 /// The flaws of a result of `method` under `revision`. A list's entries are not looked at.
-pub fn of_result(method: &'static str, result: &Value, revision: &str) -> Vec<Flaw> {
+pub fn of_result(method: &'static str, result: &Value, revision: &str) -> Vec<Violation> {
     let is_modern = revision == MODERN;
     let is_finished = !is_modern || result["resultType"] != "input_required";
     let own = if is_finished { table::result(method, is_modern) } else { table::EMPTY };
@@ -88,31 +88,32 @@ pub fn of_result(method: &'static str, result: &Value, revision: &str) -> Vec<Fl
             shapes.push((table::CACHED, true));
         }
     }
-    let subject = Subject { method, stage: Stage::of(method), value: result, revision };
+    let subject = Subject { method, request: RequestKind::of(method), value: result, revision };
     shapes.into_iter().flat_map(|(shape, is_modern)| subject.flaws(shape, is_modern)).collect()
 }
 
 /// The flaws of one entry of a list.
-pub fn of_entry(list: List, entry: &Value) -> Vec<Flaw> {
-    let stage = if list == List::Tools { Stage::Tool } else { Stage::of(list.method()) };
-    let subject = Subject { method: list.method(), stage, value: entry, revision: MODERN };
+pub fn of_entry(list: List, entry: &Value) -> Vec<Violation> {
+    let request =
+        if list == List::Tools { RequestKind::Tool } else { RequestKind::of(list.method()) };
+    let subject = Subject { method: list.method(), request, value: entry, revision: MODERN };
     subject.flaws(table::entry(list), false)
 }
 
 struct Subject<'a> {
     method: &'static str,
-    stage: Stage,
+    request: RequestKind,
     value: &'a Value,
     revision: &'a str,
 }
 
 impl Subject<'_> {
-    fn flaws(&self, shape: Shape, is_modern: bool) -> Vec<Flaw> {
+    fn flaws(&self, shape: Shape, is_modern: bool) -> Vec<Violation> {
         let found = walk::mismatches(self.value, shape, self.revision);
         let fails_in_rust = !found.is_empty() && self.fails_in_rust();
-        let flaw = |own: walk::Mismatch| Flaw {
+        let flaw = |own: walk::Mismatch| Violation {
             method: self.method,
-            stage: self.stage,
+            request: self.request,
             pointer: own.pointer,
             path: own.path,
             sort: own.sort,
@@ -153,7 +154,7 @@ impl Subject<'_> {
     }
 }
 
-impl Flaw {
+impl Violation {
     /// The field, what is wrong with it and what would be right, in the same words on every run.
     pub fn statement(&self) -> String {
         if self.path.is_empty() {
@@ -185,24 +186,24 @@ impl Flaw {
     fn fault(&self) -> &'static str {
         // The Python SDK takes null for every optional field but this.
         let is_null = self.sort == Sort::Null && self.path != "isError";
-        match (self.stage, is_null) {
-            (Stage::Initialize | Stage::Discover, false) => "handshake-mistyped",
-            (Stage::Initialize | Stage::Discover, true) => "handshake-null",
-            (Stage::ToolPage, true) if self.path != "nextCursor" => "tool-page-null",
-            (Stage::ToolPage, false) => "tool-page-mistyped",
-            (Stage::Tool, false) => "mistyped-field",
-            (Stage::Tool | Stage::ToolPage, true) => "tool-null",
-            (Stage::Call, false) => "call-mistyped",
-            (Stage::Call, true) => "call-null",
-            (Stage::OtherList, false) => "list-mistyped",
-            (Stage::OtherList, true) => "list-null",
-            (Stage::Templates | Stage::Other, false) => "other-mistyped",
-            (Stage::Templates | Stage::Other, true) => "other-null",
+        match (self.request, is_null) {
+            (RequestKind::Initialize | RequestKind::Discover, false) => "handshake-mistyped",
+            (RequestKind::Initialize | RequestKind::Discover, true) => "handshake-null",
+            (RequestKind::ToolPage, true) if self.path != "nextCursor" => "tool-page-null",
+            (RequestKind::ToolPage, false) => "tool-page-mistyped",
+            (RequestKind::Tool, false) => "mistyped-field",
+            (RequestKind::Tool | RequestKind::ToolPage, true) => "tool-null",
+            (RequestKind::Call, false) => "call-mistyped",
+            (RequestKind::Call, true) => "call-null",
+            (RequestKind::OtherList, false) => "list-mistyped",
+            (RequestKind::OtherList, true) => "list-null",
+            (RequestKind::Templates | RequestKind::Other, false) => "other-mistyped",
+            (RequestKind::Templates | RequestKind::Other, true) => "other-null",
         }
     }
 
     fn is_refused_by(&self, program: Program, is_over_http: bool) -> bool {
-        let is_modern = self.is_modern || self.stage == Stage::Discover;
+        let is_modern = self.is_modern || self.request == RequestKind::Discover;
         let lacks_content = self.is_missing && self.path == "content";
         let fails_in_zod = !lacks_content && (self.sort != Sort::Fractional || self.is_modern);
         match program {

@@ -1,4 +1,4 @@
-//! What a server explains in one place, and so need not repeat: a model reads all its tools at once.
+//! Parameters that a server documents in another tool. A model reads all the tools at once.
 
 use std::collections::HashMap;
 
@@ -15,7 +15,7 @@ use crate::util::text::{among, has_word, regex, words};
 /// How many tools are searched for one parameter.
 const MOST: usize = 500;
 
-pub struct Glossary<'f, 'a> {
+pub struct SharedDocs<'f, 'a> {
     tools: &'f [ToolFacts<'a>],
     instructions: &'a str,
     /// The tools that explain a parameter of each name.
@@ -28,7 +28,7 @@ pub struct Glossary<'f, 'a> {
     value_listers: Vec<&'a str>,
 }
 
-impl<'f, 'a> Glossary<'f, 'a> {
+impl<'f, 'a> SharedDocs<'f, 'a> {
     pub fn new(facts: &'f super::Facts<'a>) -> Self {
         let instructions = facts.catalog.instructions.as_deref().unwrap_or_default();
         let mut explained = HashMap::<_, Vec<_>>::new();

@@ -1,4 +1,4 @@
-//! What a count of passed trials can and cannot show.
+//! Statistics for counts of passed trials.
 
 use crate::model::report::Rate;
 

@@ -1,4 +1,4 @@
-//! Multiplying a schema's references and combinators out into shapes.
+//! Expands a schema's references and combinators into its normal form.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};

@@ -1,4 +1,4 @@
-//! Holding a value to a shape.
+//! Checks a value against the fields that the specification gives it.
 
 use serde_json::Value;
 
@@ -29,7 +29,7 @@ pub fn mismatches(value: &Value, shape: Shape, revision: &str) -> Vec<Mismatch> 
     walk.found
 }
 
-enum Step<'a> {
+enum PathStep<'a> {
     Field(&'static str),
     /// A key that the server chose.
     Key(&'a str),
@@ -38,7 +38,7 @@ enum Step<'a> {
 
 struct Walk<'a> {
     revision: &'a str,
-    steps: Vec<Step<'a>>,
+    steps: Vec<PathStep<'a>>,
     found: Vec<Mismatch>,
 }
 
@@ -47,9 +47,9 @@ impl<'a> Walk<'a> {
         let (mut pointer, mut path) = (String::new(), String::new());
         for step in &self.steps {
             (pointer, path) = match step {
-                Step::Field(name) => (json::child(&pointer, name), format!("{path}.{name}")),
-                Step::Key(key) => (json::child(&pointer, key), format!("{path}.*")),
-                Step::Item(index) => (format!("{pointer}/{index}"), format!("{path}[]")),
+                PathStep::Field(name) => (json::child(&pointer, name), format!("{path}.{name}")),
+                PathStep::Key(key) => (json::child(&pointer, key), format!("{path}.*")),
+                PathStep::Item(index) => (format!("{pointer}/{index}"), format!("{path}[]")),
             };
         }
         let path = path.trim_start_matches('.').to_owned();
@@ -68,7 +68,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn within(&mut self, step: Step<'a>, visit: impl FnOnce(&mut Self)) {
+    fn within(&mut self, step: PathStep<'a>, visit: impl FnOnce(&mut Self)) {
         self.steps.push(step);
         visit(self);
         self.steps.pop();
@@ -87,17 +87,17 @@ impl<'a> Walk<'a> {
         match shape {
             Shape::Items(item) => {
                 for (index, own) in json::items(value).iter().enumerate() {
-                    self.within(Step::Item(index), |walk| walk.value(own, *item));
+                    self.within(PathStep::Item(index), |walk| walk.value(own, *item));
                 }
             }
             Shape::Map(member) => {
                 for (key, own) in json::members(value) {
-                    self.within(Step::Key(key), |walk| walk.value(own, *member));
+                    self.within(PathStep::Key(key), |walk| walk.value(own, *member));
                 }
             }
             Shape::Record(groups) => {
                 for field in groups.iter().copied().flatten() {
-                    self.within(Step::Field(field.name), |walk| walk.field(value, field));
+                    self.within(PathStep::Field(field.name), |walk| walk.field(value, field));
                 }
             }
             Shape::Block => self.block(value),

@@ -1,4 +1,4 @@
-//! What a schema accepts, as one shape for each type and variant, however it is spelt.
+//! The normal form of a JSON Schema: one `Shape` for each type and variant that it accepts.
 
 mod expand;
 mod members;

@@ -1,4 +1,4 @@
-//! Where a server stands among published ones.
+//! A server's percentile among published ones.
 
 use crate::model::report::{Rank, Standing};
 
