@@ -5,10 +5,12 @@
 
 mod cli;
 mod doctor;
+mod eval;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod gather;
 mod github;
+mod init;
 mod judge;
 mod model;
 mod pipeline;

@@ -1,68 +1,29 @@
-//! The commands and their options.
+//! The flags that several commands share, and their conversion to the pipeline's plain options.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, ValueEnum};
 
+use super::{console, signals};
+use crate::eval::llm::LlmOptions;
+use crate::eval::llm::api::Api;
+use crate::gather::auth::Auth;
 use crate::model::compat::Client;
 use crate::model::config::{Growth, duration};
 use crate::model::finding::FailOn;
 use crate::model::revision::{LEGACY, MODERN};
+use crate::pipeline::options::*;
 use crate::show::Format;
 
-const AFTER_HELP: &str = "\
-Examples:
-  mcpcheck demo
-  mcpcheck ./server.py
-  mcpcheck -- npx -y @modelcontextprotocol/server-filesystem .
-  mcpcheck ./server.py --base main
-  mcpcheck http://localhost:3000/mcp --min-score 80
-
-Exit codes: 0 passed; 1 a gate failed or the server could not be audited;
-2 bad usage, config or input file; 3 nothing to check.";
-
-/// Tells you what will go wrong for an AI agent that uses your MCP server
-#[derive(Parser)]
-#[command(name = "mcpcheck", version, args_conflicts_with_subcommands = true, args_override_self = true, after_help = AFTER_HELP, max_term_width = 100)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Option<Command>,
-    #[command(flatten)]
-    pub audit: AuditArgs,
+/// Builds a struct from the fields of the same names in `$from`, and from any given after `;`.
+macro_rules! copy {
+    ($from:expr => $to:ident { $($same:ident),* $(; $($other:tt)*)? }) => {
+        $to { $($same: $from.$same.clone(),)* $($($other)*)? }
+    };
 }
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Audit the built-in example server
-    Demo(ReportArgs),
-    /// Call one tool, print its result and check it
-    Call(super::commands::call::Args),
-    /// Let a model use the tools for the config's tasks
-    Eval(Box<super::commands::eval::Args>),
-    /// Compare two saved files
-    Diff(DiffArgs),
-    /// Post a saved report to GitHub; starts no server
-    Publish(super::commands::publish::Args),
-    /// Check the servers in your MCP clients' configs
-    Doctor(super::commands::doctor::Args),
-    /// Check a server's source without running it
-    Scan(super::commands::scan::Args),
-    /// List the rules, or explain one
-    Explain(super::commands::explain::Args),
-    /// Build and try this repository's servers, then write a config and a workflow
-    Init(super::commands::init::Args),
-    /// Offer mcpcheck itself as an MCP server, on stdio
-    Serve(super::commands::serve::Args),
-    /// Print the JSON Schema of the report or of the config
-    Schema { format: super::commands::explain::Schema },
-    /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
-    /// Print the manual page, in roff
-    Man,
-    #[command(hide = true)]
-    DemoServer,
-}
+pub(super) use copy;
 
 #[derive(Args)]
 #[command(group(clap::ArgGroup::new("attendance").args(["login", "watch"])))]
@@ -84,13 +45,13 @@ pub struct AuditArgs {
     #[command(flatten)]
     pub report: ReportArgs,
     #[command(flatten)]
-    pub base: super::base::BaseArgs,
+    pub base: BaseArgs,
     #[command(flatten)]
     pub server: ServerArgs,
     #[command(flatten)]
-    pub auth: super::auth::AuthArgs,
+    pub auth: AuthArgs,
     #[command(flatten)]
-    pub model: super::model::ModelArgs,
+    pub llm: LlmArgs,
 }
 
 #[derive(Args)]
@@ -192,7 +153,7 @@ pub struct GateArgs {
     pub client: Vec<Client>,
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 #[command(next_help_heading = "Server")]
 pub struct ServerArgs {
     /// How long each request may take: milliseconds, or 10s, 2m [default: 10s]
@@ -227,6 +188,148 @@ pub struct ServerArgs {
     pub max_time: Option<Duration>,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Side {
+    Base,
+    Head,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Base")]
+pub struct BaseArgs {
+    /// Audit this commit too, and fail only for what is new since then
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// There is no base this time: list the limits that need one as not checked
+    #[arg(long, conflicts_with = "base")]
+    pub no_base: bool,
+    /// The shell command that builds a commit
+    #[arg(long, value_name = "CMD")]
+    pub build: Option<String>,
+    /// Run the config's build even though there is no base
+    #[arg(long)]
+    pub rebuild: bool,
+    /// The command that serves the target's URL; it is started, waited for and stopped
+    #[arg(long, value_name = "CMD")]
+    pub start: Option<String>,
+    /// Whose mcpcheck.toml says what is checked [default: head]
+    #[arg(long, value_name = "SIDE")]
+    pub config_from: Option<Side>,
+    /// Compare with the base's copy of this snapshot, unless the base can be built or started
+    #[arg(long, value_name = "FILE")]
+    pub base_snapshot: Option<PathBuf>,
+    /// Pass without a comparison if the base cannot be audited, and say so
+    #[arg(long)]
+    pub allow_broken_base: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Authentication")]
+pub struct AuthArgs {
+    /// Send the value of this variable as a bearer token
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["client_id", "login", "scope"])]
+    token_env: Option<String>,
+    /// Get a token as this OAuth client, whose secret is in MCPCHECK_CLIENT_SECRET
+    #[arg(long, value_name = "ID")]
+    client_id: Option<String>,
+    /// Sign in with a browser; the token is not kept
+    #[arg(long)]
+    login: bool,
+    /// An OAuth scope to ask for; repeatable
+    #[arg(long, value_name = "SCOPE")]
+    scope: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct LlmArgs {
+    /// Ask this model, with the key in MCPCHECK_MODEL_KEY. An audit has it look for polite attacks
+    #[arg(long, value_name = "NAME", conflicts_with = "watch")]
+    pub model: Option<String>,
+    /// The base URL of its API, such as http://localhost:8080/v1 [default: the vendor's]
+    #[arg(long, value_name = "URL", requires = "model")]
+    model_url: Option<String>,
+    /// The kind of API [default: openai]
+    #[arg(long, value_name = "API", requires = "model")]
+    model_api: Option<Api>,
+    /// Fail rather than make more calls of the model than this
+    #[arg(long, value_name = "N", default_value = "1000")]
+    max_model_calls: NonZeroUsize,
+    /// How many calls of the model run at once
+    #[arg(long, value_name = "N", default_value = "4")]
+    model_jobs: NonZeroUsize,
+    /// How long each call of the model may take
+    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "5m")]
+    model_timeout: Duration,
+    /// The folder for its replies, or "none" [default: in the user's cache folder]
+    #[arg(long, value_name = "DIR")]
+    model_cache: Option<PathBuf>,
+    /// Skip a model on another machine if there is no key, as in a fork's pull request
+    #[arg(long, requires = "model")]
+    model_optional: bool,
+}
+
+impl AuditArgs {
+    pub fn options(&self) -> AuditOptions {
+        let llm = &self.llm;
+        AuditOptions {
+            target: TargetWords { target: self.target.clone(), command: self.words.clone() },
+            scan: self.scan,
+            server: self.server.options(),
+            auth: self.auth.options(),
+            base: copy!(self.base => BaseOptions {
+                base, no_base, build, rebuild, start, base_snapshot, allow_broken_base;
+                config_from_base: self.base.config_from == Some(Side::Base)
+            }),
+            report: self.report.options(),
+            llm: llm.model.clone().map(|name| LlmOptions {
+                name,
+                api: llm.model_api.unwrap_or_default(),
+                url: llm.model_url.clone(),
+                timeout: llm.model_timeout,
+                jobs: llm.model_jobs.get(),
+                max_calls: llm.max_model_calls.get(),
+                cache: llm.model_cache.clone(),
+                is_optional: llm.model_optional,
+            }),
+            trials: 0,
+            indicator: console::SPINNER,
+            interrupt: Some(signals::INTERRUPT.clone()),
+            is_repeated: self.watch.watch,
+        }
+    }
+}
+
+impl ReportArgs {
+    pub fn options(&self) -> ReportOptions {
+        copy!(self => ReportOptions {
+            config, source;
+            gate: copy!(self.gate => GateOptions {
+                min_score, fail_on, max_tokens, baseline, no_baseline, max_drop, max_token_growth,
+                allow_breaking, pinned, preview, client
+            }),
+            outputs: self.output.files.iter().map(|(_, path)| path.clone()).collect(),
+            save: self.output.save.clone(),
+            with_parts: self.output.formats().any(|format| format == Format::Html)
+        })
+    }
+}
+
+impl ServerArgs {
+    pub fn options(&self) -> ServerOptions {
+        copy!(self => ServerOptions {
+            timeout, startup_timeout, max_time, env, cwd, header, protocol, no_probes, allow_write,
+            allow_listed_writes
+        })
+    }
+}
+
+impl AuthArgs {
+    pub fn options(&self) -> Auth {
+        copy!(self => Auth { token_env, client_id, login, scope; ..Auth::default() })
+    }
+}
+
 pub fn output(text: &str) -> Result<(Format, PathBuf), String> {
     let (format, file) = text
         .split_once('=')
@@ -244,15 +347,4 @@ pub fn output(text: &str) -> Result<(Format, PathBuf), String> {
             .map_err(|_| format!("the formats are {}", names().join(", ")))?,
         file.into(),
     ))
-}
-
-#[cfg(test)]
-mod tests {
-    use clap::CommandFactory;
-
-    /// clap checks a command's options only when it is run, and only in a debug build.
-    #[test]
-    fn the_options_of_every_command_agree() {
-        super::Cli::command().debug_assert();
-    }
 }

@@ -1,4 +1,4 @@
-//! Standard output for the report, and standard error for progress and messages.
+//! The terminal: stdout for the report, and stderr for progress and for the `log` crate's messages.
 
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,9 +6,10 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use log::Level;
 
-use crate::gather::Progress;
-use crate::show::page::{RED, YELLOW};
+use crate::gather::{Indicator, Step};
+use crate::show::page::{DIM, PLAIN, RED, YELLOW};
 use crate::util::secrets::Secrets;
 use crate::util::text::{clip, printable};
 use anyhow::{Context, Result};
@@ -31,7 +32,7 @@ pub fn confirm(question: &str) -> bool {
     {
         return false;
     }
-    note(question);
+    log::info!("{question}");
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer).is_ok()
         && crate::util::text::among(&answer.trim().to_lowercase(), "y yes")
@@ -62,22 +63,33 @@ pub fn width() -> usize {
         .map_or(80, |(width, _)| usize::from(width.0).clamp(40, 100))
 }
 
-fn say(style: anstyle::Style, label: &str, message: &str) {
-    let lines: Vec<_> =
-        Secrets::from_environment().redact(message).lines().map(printable).collect();
-    let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{}", lines.join("\n"));
+/// Prints mcpcheck's own messages. Those of its dependencies may quote secrets, so they are dropped.
+struct Logger;
+
+impl log::Log for Logger {
+    fn enabled(&self, metadata: &log::Metadata) -> bool {
+        metadata.target().starts_with(env!("CARGO_CRATE_NAME"))
+    }
+
+    fn log(&self, record: &log::Record) {
+        let (style, label) = match record.level() {
+            _ if !self.enabled(record.metadata()) => return,
+            Level::Error => (RED, "error: "),
+            Level::Warn => (YELLOW, "warning: "),
+            Level::Info => (PLAIN, ""),
+            Level::Debug | Level::Trace => (DIM, "debug: "),
+        };
+        let message = Secrets::from_environment().redact(&record.args().to_string());
+        let lines: Vec<_> = message.lines().map(printable).collect();
+        let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{}", lines.join("\n"));
+    }
+
+    fn flush(&self) {}
 }
 
-pub fn error(message: &str) {
-    say(RED, "error: ", message);
-}
-
-pub fn warn(message: &str) {
-    say(YELLOW, "warning: ", message);
-}
-
-pub fn note(message: &str) {
-    say(anstyle::Style::new(), "", message);
+pub fn start_logging(debug: bool) {
+    let _ = log::set_logger(&Logger);
+    log::set_max_level(if debug { Level::Debug } else { Level::Info }.to_level_filter());
 }
 
 pub fn interrupted() {
@@ -85,47 +97,49 @@ pub fn interrupted() {
     let _ = writeln!(std::io::stderr(), "{clear}mcpcheck: interrupted");
 }
 
-/// Shows what mcpcheck is waiting for, until it is dropped.
-pub struct Spinner {
+/// Shows the current step: with a spinner on a terminal, and else with a line now and then.
+pub const SPINNER: Indicator = Indicator(Some(|secrets| {
+    let secrets = LazyLock::new(secrets);
+    let text = move |step: Step| printable(&clip(&secrets.redact(&step.to_string()), 120));
+    if log::log_enabled!(Level::Debug) || IS_HUSHED.load(Ordering::Relaxed) {
+        return Arc::new(move |step| log::debug!("{}", text(step)));
+    }
+    let spinner = Spinner::start();
+    Arc::new(move |step| spinner.show(text(step)))
+}));
+
+struct Spinner {
     bar: ProgressBar,
-    pub progress: Progress,
     logger: Option<tokio::task::JoinHandle<()>>,
+    /// The latest step, until it is logged.
+    unlogged: Arc<Mutex<Option<String>>>,
 }
 
 impl Spinner {
-    pub fn start(secrets: Secrets) -> Self {
-        Self::hiding(|| secrets)
-    }
-
-    /// Asks for the secrets at the first step.
-    pub fn hiding(secrets: impl FnOnce() -> Secrets + Send + 'static) -> Self {
-        if IS_HUSHED.load(Ordering::Relaxed) {
-            return Self { bar: ProgressBar::hidden(), progress: Arc::new(|_| {}), logger: None };
-        }
-        let bar = ProgressBar::new_spinner().with_style(
-            ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")
-                .unwrap_or_else(|_| ProgressStyle::default_spinner()),
-        );
-        let step = Arc::new(Mutex::new(None::<String>));
-        let (shown, latest, secrets) = (bar.clone(), step.clone(), LazyLock::new(secrets));
-        let progress: Progress = Arc::new(move |step| {
-            let message = printable(&clip(&secrets.redact(&step.to_string()), 120));
-            shown.set_message(message.clone());
-            *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(message);
-        });
+    fn start() -> Self {
+        let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}");
+        let bar = ProgressBar::new_spinner()
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+        let unlogged = Arc::new(Mutex::new(None));
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
-            return Self { bar, progress, logger: None };
+            return Self { bar, logger: None, unlogged };
         }
+        let step = unlogged.clone();
         let logger = tokio::spawn(async move {
             loop {
                 tokio::time::sleep(WORTH_A_LINE).await;
                 if let Some(message) = step.lock().unwrap_or_else(PoisonError::into_inner).take() {
-                    note(&format!("mcpcheck: {message}"));
+                    log::info!("mcpcheck: {message}");
                 }
             }
         });
-        Self { bar, progress, logger: Some(logger) }
+        Self { bar, logger: Some(logger), unlogged }
+    }
+
+    fn show(&self, message: String) {
+        self.bar.set_message(message.clone());
+        *self.unlogged.lock().unwrap_or_else(PoisonError::into_inner) = Some(message);
     }
 }
 

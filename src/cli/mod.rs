@@ -1,36 +1,23 @@
-//! The command line: arguments in, a report and an exit code out.
+//! The command line: parses arguments, calls the layer that does the work, and prints the result.
 
 mod args;
-mod auth;
-mod base;
 mod commands;
-mod conclusion;
 mod console;
-mod lab;
-mod model;
-mod overwrite;
-mod settings;
+mod exit;
+mod output;
 mod signals;
 mod watch;
 
+use anyhow::Context;
 use clap::Parser;
 
-use self::args::{Cli, Command};
-use self::commands::{audit, call, doctor, eval, explain, init, publish, scan, serve};
-use crate::gather::transport::reaper;
+use self::commands::{Cli, run};
+use self::exit::{Exit, leave};
 use crate::util::parallel::STACK_BYTES;
-use anyhow::{Context, Result};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Exit {
-    Passed = 0,
-    Failed = 1,
-    BadInput = 2,
-    NothingToCheck = 3,
-}
 
 pub fn main() -> ! {
     let cli = Cli::parse();
+    console::start_logging(cli.debug);
     let work = move || {
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(2)
@@ -50,35 +37,9 @@ pub fn main() -> ! {
     match thread.map(std::thread::JoinHandle::join) {
         Ok(Ok(Ok(exit))) => leave(exit as i32),
         Ok(Ok(Err(error))) | Err(error) => {
-            console::error(&format!("{error:#}"));
+            log::error!("{error:#}");
             leave(Exit::BadInput as i32)
         }
         Ok(Err(_panic)) => leave(101),
     }
-}
-
-async fn run(cli: Cli) -> Result<Exit> {
-    match cli.command {
-        None => audit::run(cli.audit, None).await,
-        Some(Command::Eval(args)) => eval::run(*args).await,
-        Some(Command::Demo(args)) => audit::demo(args).await,
-        Some(Command::Call(args)) => call::run(args).await,
-        Some(Command::Diff(args)) => audit::diff(args).await,
-        Some(Command::Publish(args)) => publish::run(args).await,
-        Some(Command::Doctor(args)) => doctor::run(args).await,
-        Some(Command::Scan(args)) => scan::run(&args),
-        Some(Command::Serve(args)) => serve::run(args).await,
-        Some(Command::Explain(args)) => explain::run(&args),
-        Some(Command::Init(args)) => init::run(&args),
-        Some(Command::Schema { format }) => explain::schema(format),
-        Some(Command::Completions { shell }) => explain::completions(shell),
-        Some(Command::Man) => explain::man(),
-        Some(Command::DemoServer) => crate::serve::demo::serve().await.map(|()| Exit::Passed),
-    }
-}
-
-/// Exits with no server left running and no file half written.
-fn leave(code: i32) -> ! {
-    let _held = (reaper::sweep(), crate::util::files::hold_writes());
-    std::process::exit(code)
 }

@@ -1,4 +1,4 @@
-//! Ctrl-C and its kin. The first asks an audit under way for a partial report; any other ends the run.
+//! Signal handling. A first Ctrl-C asks a running audit for a partial report; any other exits at once.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -7,18 +7,18 @@ use tokio::sync::watch;
 
 use super::console;
 use crate::gather::Cleanup;
-use crate::gather::transport::reaper;
+use crate::gather::launch::reaper;
 
 /// How long the partial report may take.
 const GRACE: Duration = Duration::from_secs(20);
 
 pub static INTERRUPT: LazyLock<watch::Sender<bool>> = LazyLock::new(|| watch::Sender::new(false));
 
-async fn heed(code: i32) {
+async fn handle(code: i32) {
     if INTERRUPT.receiver_count() > 0 && !INTERRUPT.send_replace(true) {
         console::interrupted();
         if Cleanup::is_under_way() {
-            console::note("mcpcheck: cleaning up. Interrupt again to end at once");
+            log::info!("mcpcheck: cleaning up. Interrupt again to end at once");
         }
         tokio::time::sleep(GRACE).await;
         while Cleanup::is_under_way() {
@@ -38,7 +38,7 @@ pub fn watch() {
         if let Ok(mut signal) = tokio::signal::unix::signal(number.into()) {
             tokio::spawn(async move {
                 while signal.recv().await.is_some() {
-                    tokio::spawn(heed(128 + number));
+                    tokio::spawn(handle(128 + number));
                 }
             });
         }
@@ -46,7 +46,7 @@ pub fn watch() {
     #[cfg(not(unix))]
     tokio::spawn(async {
         while tokio::signal::ctrl_c().await.is_ok() {
-            tokio::spawn(heed(130));
+            tokio::spawn(handle(130));
         }
     });
 }

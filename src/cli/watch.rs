@@ -1,9 +1,10 @@
-//! Repeating a check, and printing only when its result changes.
+//! `--watch`: repeats a check, and prints only when its result changes.
 
 use std::time::Duration;
 
-use super::{Exit, console};
-use crate::gather::transport::reaper;
+use super::console;
+use super::exit::Exit;
+use crate::gather::launch::reaper;
 use crate::model::report::ReportedFinding;
 use anyhow::Result;
 
@@ -67,7 +68,7 @@ impl Args {
             if let Err(error) = round(&mut last).await
                 && last.differs(&format!("{error:#}"), [])
             {
-                console::error(&format!("{error:#}"));
+                log::error!("{error:#}");
             }
         }
     }

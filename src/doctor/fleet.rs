@@ -27,8 +27,6 @@ pub struct Plan {
     pub pins: Option<Pins>,
     pub keeps_listings: bool,
     pub progress: Progress,
-    /// Told each step of each server.
-    pub debug: fn(&str),
 }
 
 /// Each server's result in the order given, with its listing if the plan keeps those.
@@ -90,8 +88,8 @@ async fn check_one(server: Configured, plan: Arc<Plan>) -> (Checked, Option<Cata
     };
     let secrets = options.secrets(&target);
     let mut evidence = Evidence { secrets: secrets.clone(), ..Evidence::default() };
-    let (name, debug) = (setup.name.clone(), plan.debug);
-    let say = move |step: &str| debug(&format!("{name}: {}", secrets.redact_all(step)));
+    let name = setup.name.clone();
+    let say = move |step: &str| log::debug!("{name}: {}", secrets.redact_all(step));
     let each_step = say.clone();
     let progress: Progress = Arc::new(move |step| each_step(&step.to_string()));
     let mut not_started = reason_not_to_start(&server, &plan);
@@ -99,7 +97,8 @@ async fn check_one(server: Configured, plan: Arc<Plan>) -> (Checked, Option<Cata
         Some(reason) => say(&format!("not started: {reason}")),
         None => {
             say(&target.label(&typed, &evidence.secrets));
-            match gather::gather(&gather::Subject { target, typed, options }, &progress).await {
+            match gather::gather(&gather::ServerSpec::new(target, typed, options), &progress).await
+            {
                 Ok(gathered) => evidence = gathered,
                 Err(error) => {
                     evidence.live.connect_failure = Some(Failure::Unusable(format!("{error:#}")))

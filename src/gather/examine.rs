@@ -1,4 +1,4 @@
-//! The course of a live audit: the handshake, the listings, the protocol, the probes and the end.
+//! The sequence of a live audit: handshake, listings, protocol checks, probes and shutdown.
 
 use std::collections::BTreeSet;
 use std::time::Instant;
@@ -6,10 +6,11 @@ use std::time::Instant;
 use serde_json::Value;
 use url::Url;
 
+use super::protocol::{capabilities, older_era, origin};
 use super::server::Server;
 use super::session::listing;
 use super::transport::discovery::{self, Discovery};
-use super::{Options, Progress, Step, Subject, manners, older_era, origin, probes};
+use super::{Options, Progress, ServerSpec, Step, probes};
 use crate::model::catalog::{List, Tool};
 use crate::model::evidence::{Call, Evidence, Failure, Relisting, Transport};
 use crate::model::revision::MODERN;
@@ -18,13 +19,13 @@ use crate::util::secrets::is_secret_name;
 pub async fn examine(
     server: &mut Server,
     evidence: &mut Evidence,
-    subject: &Subject,
+    spec: &ServerSpec,
     progress: &Progress,
 ) {
-    let options = &subject.options;
+    let options = &spec.options;
     // The server is started first, so that it does not wait for the search for secrets.
     let meanwhile = async {
-        subject.introduce(evidence);
+        spec.identify(evidence);
         progress(Step::Starting);
     };
     let (opened, ()) = tokio::join!(biased; server.connector.connect(), meanwhile);
@@ -50,7 +51,7 @@ pub async fn examine(
     evidence.catalog.sort();
 
     progress(Step::Protocol);
-    manners::check_basics(server, evidence, opened).await;
+    capabilities::check_basics(server, evidence, opened).await;
 
     evidence.probes.were_on = options.probes;
     if options.probes {
@@ -88,7 +89,7 @@ async fn conclude(
         }
     } else {
         let may_run_code = options.probes && evidence.probes.cut_short.is_none();
-        manners::check_declared(server, evidence, may_run_code).await;
+        capabilities::check_declared(server, evidence, may_run_code).await;
         progress(Step::Stopping);
         stop(server, evidence).await;
         check_older_era(server, evidence, options).await;

@@ -1,37 +1,36 @@
-//! Running a server to gather evidence: its listings, its manners and its answers to probes.
+//! Evidence collection: runs a server, and records its listings, protocol behaviour and tool results.
 
+pub mod auth;
 pub mod base;
 pub mod client_config;
-pub mod eval;
 mod examine;
-pub mod job;
-mod manners;
-mod older_era;
-mod origin;
+pub mod launch;
 pub mod probes;
 mod progress;
-mod scratch;
+mod protocol;
 mod server;
 pub mod session;
 pub mod source;
-pub mod stage;
 pub mod stop;
 pub mod target;
+pub mod tool_runner;
 pub mod transport;
 
 use std::time::Duration;
 
-pub use self::progress::{Progress, Step};
+use anyhow::Result;
+
+use self::launch::Launch;
+pub use self::launch::ServerSpec;
+pub use self::progress::{Indicator, Progress, Step};
+use self::protocol::origin;
 use self::server::Server;
+use self::session::connect::{Address, Connector};
 pub use self::stop::{Cleanup, Stop};
-use crate::gather::session::connect::{Address, Connector};
-use crate::gather::target::Target;
-use crate::gather::transport::http::Endpoint;
-use crate::gather::transport::stdio::Launch;
+use self::target::Target;
 use crate::model::client_entry::Inherits;
 use crate::model::evidence::Evidence;
 use crate::util::secrets::Secrets;
-use anyhow::{Result, bail};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -92,51 +91,13 @@ impl Options {
     }
 }
 
-/// A server and how to reach it.
-#[derive(Clone)]
-pub struct Subject {
-    pub target: Target,
-    /// The target as the user typed it.
-    pub typed: String,
-    pub options: Options,
-}
-
-impl Subject {
-    /// Notes its secrets, and its name without them.
-    fn introduce(&self, evidence: &mut Evidence) {
-        evidence.secrets = self.options.secrets(&self.target);
-        evidence.target = self.target.label(&self.typed, &evidence.secrets);
-    }
-
-    /// Where the server is; `None` for a saved listing.
-    fn address(&self) -> Result<Option<Address>> {
-        let options = &self.options;
-        Ok(match &self.target {
-            Target::Saved(_) => None,
-            Target::Url(url) => Some(Address::Remote(Endpoint::new(url, &options.headers)?)),
-            Target::Command(command) => {
-                let cwd = options.cwd.clone().unwrap_or_else(|| ".".into());
-                let Some(cwd) = std::path::absolute(&cwd).ok().filter(|cwd| cwd.is_dir()) else {
-                    bail!("the working directory {} does not exist", cwd.display());
-                };
-                Some(Address::Process(Launch {
-                    command: command.clone(),
-                    env: options.env.clone(),
-                    inherits: options.inherits,
-                    cwd,
-                }))
-            }
-        })
-    }
-}
-
-pub async fn gather(subject: &Subject, progress: &Progress) -> Result<Evidence> {
-    let Subject { target, options, .. } = subject;
+pub async fn gather(spec: &ServerSpec, progress: &Progress) -> Result<Evidence> {
+    let ServerSpec { target, options, .. } = spec;
     let mut evidence = match target {
         Target::Saved(path) => crate::model::snapshot::read(path)?,
         _ => Evidence::default(),
     };
-    let address = subject.address()?;
+    let address = spec.address()?;
     if let Some(Address::Process(Launch { command, env, cwd, .. })) = &address {
         let named = command.iter().skip(1).chain(env.iter().map(|(_, value)| value));
         let folders =
@@ -152,9 +113,9 @@ pub async fn gather(subject: &Subject, progress: &Progress) -> Result<Evidence> 
             stopped
         };
         let stopped = tokio::select! {
-            // `examine` introduces the subject, even to a run that is stopped at once.
+            // `examine` identifies the server, even in a run that is stopped at once.
             biased;
-            () = examine::examine(&mut server, &mut evidence, subject, progress) => None,
+            () = examine::examine(&mut server, &mut evidence, spec, progress) => None,
             stopped = after_cleanups => Some(stopped),
         };
         if let Some(stopped) = stopped {
@@ -169,7 +130,7 @@ pub async fn gather(subject: &Subject, progress: &Progress) -> Result<Evidence> 
             evidence.live.admits_other_sites = origin::admits_other_sites(url, options).await;
         }
     } else {
-        subject.introduce(&mut evidence);
+        spec.identify(&mut evidence);
     }
     for tool in &evidence.catalog.tools {
         evidence.secrets.add_defaults(tool.input_schema());

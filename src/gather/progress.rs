@@ -1,11 +1,30 @@
-//! What mcpcheck is waiting for.
+//! Progress reporting: the steps of a run, and the hook through which a front end shows them.
 
 use std::fmt;
 use std::sync::Arc;
 
 use crate::model::catalog::List;
+use crate::util::secrets::Secrets;
 
 pub type Progress = Arc<dyn Fn(Step) + Send + Sync>;
+
+/// Finding the secrets takes time, so it is put off until a step is shown.
+type LazySecrets = Box<dyn FnOnce() -> Secrets + Send>;
+
+/// Opens a progress display, which lasts until its [`Progress`] is dropped. The default shows none.
+#[derive(Clone, Copy, Default)]
+pub struct Indicator(pub Option<fn(LazySecrets) -> Progress>);
+
+impl Indicator {
+    pub fn open(self, secrets: impl FnOnce() -> Secrets + Send + 'static) -> Progress {
+        self.0.map_or_else(|| Arc::new(|_: Step| {}) as Progress, |open| open(Box::new(secrets)))
+    }
+
+    pub fn open_with(self, secrets: &Secrets) -> Progress {
+        let secrets = secrets.clone();
+        self.open(|| secrets)
+    }
+}
 
 #[derive(Clone, Copy)]
 pub enum Step<'a> {

@@ -1,4 +1,4 @@
-//! Keeping a session with a server open.
+//! A connection to a server that reconnects after a crash or a hang.
 
 use super::session::Session;
 use super::session::connect::Connector;

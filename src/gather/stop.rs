@@ -1,4 +1,4 @@
-//! Ending a run early, with the evidence that it has so far.
+//! Cancellation: a deadline or a signal ends a run early, and the evidence so far is kept.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,4 @@
-//! What to audit, worked out from what the user typed.
+//! Target parsing: turns what the user typed into a command, a URL or a saved listing.
 
 use std::path::{Path, PathBuf};
 

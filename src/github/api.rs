@@ -3,9 +3,11 @@
 //! octocrab makes the requests and reads the answers. Its own retries are off, because they repeat
 //! a POST after a 502, and so post a comment twice.
 
+use std::cell::Cell;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Context;
+use backon::{ExponentialBuilder, Retryable};
 use http::HeaderMap;
 use octocrab::issues::IssueHandler;
 use octocrab::pulls::PullRequestHandler;
@@ -13,12 +15,12 @@ use octocrab::repos::RepoHandler;
 use octocrab::{Octocrab, Page};
 use serde::de::DeserializeOwned;
 
-use crate::util::text::clip;
+use crate::util::text::{clip, printable};
 
 /// The longest single wait for a rate limit. A job should not idle for an hour.
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
-const TRIES: u32 = 4;
-const MOST_PAGES: usize = 100;
+const RETRIES: usize = 3;
+const MAX_PAGES: usize = 100;
 pub const PAGE_SIZE: u8 = 100;
 
 #[derive(Debug)]
@@ -41,12 +43,11 @@ pub struct Api {
     pub client: Octocrab,
     owner: String,
     name: String,
-    say: fn(&str),
 }
 
 impl Api {
     /// `repository` is such as "octo/weather".
-    pub fn new(base: &str, token: &str, repository: &str, say: fn(&str)) -> anyhow::Result<Self> {
+    pub fn new(base: &str, token: &str, repository: &str) -> anyhow::Result<Self> {
         let base = base.trim_end_matches('/');
         let url = url::Url::parse(base).context("GITHUB_API_URL")?;
         let (owner, name) = repository.split_once('/').context("the repository has no owner")?;
@@ -62,7 +63,7 @@ impl Api {
             .context("GITHUB_API_URL")?
             .build_with_reqwest(http)
             .context("cannot set up the GitHub client")?;
-        Ok(Self { client, owner: owner.into(), name: name.into(), say })
+        Ok(Self { client, owner: owner.into(), name: name.into() })
     }
 
     pub fn issues(&self) -> IssueHandler<'_> {
@@ -87,7 +88,7 @@ impl Api {
         &self,
         request: impl AsyncFn() -> octocrab::Result<T>,
     ) -> Result<T, Fault> {
-        self.persist(request, true).await
+        self.with_retries(request, true).await
     }
 
     /// Makes a request that is repeated only if GitHub says that it did nothing.
@@ -95,7 +96,7 @@ impl Api {
         &self,
         request: impl AsyncFn() -> octocrab::Result<T>,
     ) -> Result<T, Fault> {
-        self.persist(request, false).await
+        self.with_retries(request, false).await
     }
 
     /// The items that `keep` wants, from the page that `first` gives and from those that follow it.
@@ -106,7 +107,7 @@ impl Api {
     ) -> Result<Vec<T>, Fault> {
         let mut page = self.call(first).await?;
         let mut items = Vec::new();
-        for _ in 0..MOST_PAGES {
+        for _ in 0..MAX_PAGES {
             items.extend(page.take_items().into_iter().filter(&keep));
             match self.call(async || self.client.get_page(&page.next).await).await? {
                 Some(next) => page = next,
@@ -116,25 +117,31 @@ impl Api {
         Ok(items)
     }
 
-    async fn persist<T>(
+    async fn with_retries<T>(
         &self,
         request: impl AsyncFn() -> octocrab::Result<T>,
         is_repeatable: bool,
     ) -> Result<T, Fault> {
-        let mut attempt = 0;
-        loop {
-            attempt += 1;
-            let (fault, asked) = match request().await {
-                Ok(answer) => return Ok(answer),
-                Err(error) => classify(&error, attempt),
-            };
-            let backoff = (is_repeatable && matches!(fault, Fault::Uncertain(_)))
-                .then(|| Duration::from_secs(1 << (attempt - 1)));
-            let wait = asked.or(backoff).filter(|wait| *wait <= LONGEST_WAIT && attempt < TRIES);
-            let Some(wait) = wait else { return Err(fault) };
-            (self.say)(&format!("{fault}; trying again in {} s", wait.as_secs()));
-            tokio::time::sleep(wait).await;
-        }
+        let attempt = Cell::new(0);
+        let send = || async {
+            attempt.set(attempt.get() + 1);
+            request().await.map_err(|error| classify(&error, attempt.get()))
+        };
+        let retried = send
+            .retry(ExponentialBuilder::new().with_max_times(RETRIES))
+            .when(|(fault, asked)| match asked {
+                Some(wait) => *wait <= LONGEST_WAIT,
+                None => is_repeatable && matches!(fault, Fault::Uncertain(_)),
+            })
+            .adjust(|(_, asked), backoff| backoff.map(|backoff| asked.unwrap_or(backoff)))
+            .notify(|(fault, _), wait| {
+                log::info!(
+                    "{}; trying again in {} s",
+                    printable(&fault.to_string()),
+                    wait.as_secs()
+                );
+            });
+        retried.await.map_err(|(fault, _)| fault)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::model::task::Miss;
 use crate::util::text::clip;
 
 pub fn summary(evidence: &Evidence) -> Option<Eval> {
-    let study = evidence.study.as_ref().filter(|study| !study.tasks.is_empty())?;
+    let study = evidence.eval.as_ref().filter(|study| !study.tasks.is_empty())?;
     let redact = |text: &str| evidence.secrets.redact(text);
     let tasks = trials::of(study);
     let total = |side: fn(&trials::TaskFacts) -> Rate| {

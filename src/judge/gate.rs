@@ -84,7 +84,7 @@ impl Gate {
                 .stopped
                 .map(|stopped| format!("{}, so the report is partial", stopped.reason())),
         );
-        if let Some(failure) = audit.evidence.study.as_ref().and_then(|own| own.failure.as_ref()) {
+        if let Some(failure) = audit.evidence.eval.as_ref().and_then(|own| own.failure.as_ref()) {
             let failure = audit.evidence.secrets.redact(failure);
             reasons.push(format!(
                 "the model's checks were not finished: {}",

@@ -217,11 +217,6 @@ impl Audit {
         self.snapshot_with(outcomes)
     }
 
-    /// A snapshot with every field of every result, for a comparison within this run.
-    pub fn full_snapshot(&self) -> String {
-        self.snapshot_with(self.outcomes.clone())
-    }
-
     fn snapshot_with(&self, outcomes: Outcomes) -> String {
         let is_live =
             |category: &&Category| !matches!(category, Category::Schema | Category::Context);

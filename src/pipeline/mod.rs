@@ -1,9 +1,22 @@
-//! From evidence to a whole report: judge, compare, locate and gate. Every command goes through here.
+//! The audit pipeline, for any front end. [`audit::audit`] is a whole run: build, gather, base, eval
+//! and grade. [`run`] is its last step, from evidence to a report: judge, compare, locate and gate.
 
+pub mod audit;
+mod base;
+mod baseline;
+pub mod call;
+pub mod check_config;
+pub mod grader;
 pub mod locate;
+pub mod options;
+pub mod overwrite;
+pub mod server;
+pub mod settings;
+pub mod tasks;
 
 use std::thread::JoinHandle;
 
+use self::baseline::Moved;
 use self::locate::Sources;
 use crate::judge::gate::Gate;
 use crate::judge::report::Extras;
@@ -20,6 +33,8 @@ pub struct Options {
     pub config: Config,
     pub gate: Gate,
     pub baseline: Option<Evidence>,
+    /// Set if the baseline is a live audit of a checkout.
+    pub moved: Option<Moved>,
     /// Whether any change to a definition since the baseline is a finding.
     pub is_pinned: bool,
     /// Where to look for lines. They are read while the evidence is gathered.
@@ -36,16 +51,24 @@ pub struct Outcome {
     pub entry_findings: Vec<ReportedFinding>,
     /// Neither side offers anything, and nothing is wrong.
     pub is_empty: bool,
+    /// The baseline as it was given, for another run.
+    pub baseline: Option<Evidence>,
 }
 
 pub fn run(mut evidence: Evidence, options: Options) -> Outcome {
     let config = &options.config;
-    let baseline =
-        options.baseline.filter(|_| evidence.has_listing() && evidence.stopped.is_none());
-    if let Some(baseline) = baseline.as_ref().filter(|_| options.is_pinned) {
-        evidence.pinned = Some(baseline.catalog.clone());
+    log::debug!("judging {} tools", evidence.catalog.tools.len());
+    let mut baseline = options.baseline;
+    let is_whole = evidence.has_listing() && evidence.stopped.is_none();
+    let mut base = baseline.take_if(|_| is_whole).map(|evidence| Audit::new(evidence, config));
+    let listed = base.as_mut().zip(options.moved).map(|(base, moved)| {
+        let listed = base.evidence.catalog.clone();
+        moved.sanitize(base);
+        listed
+    });
+    if let Some(base) = base.as_ref().filter(|_| options.is_pinned) {
+        evidence.pinned = Some(base.evidence.catalog.clone());
     }
-    let base = baseline.map(|evidence| Audit::new(evidence, config));
     evidence.earlier = base.as_ref().and_then(Audit::as_earlier);
     if evidence.probes.were_on && base.as_ref().is_some_and(|base| !base.says_what_worked()) {
         evidence.skip(
@@ -61,14 +84,19 @@ pub fn run(mut evidence: Evidence, options: Options) -> Outcome {
     let is_empty = audit.evidence.catalog.is_empty()
         && audit.findings.is_empty()
         && base.as_ref().is_none_or(|base| !base.is_gradable());
-    let mut comparison = base.map(|base| compare::compare(&base, &audit, &config.accept));
+    let mut comparison = base.as_ref().map(|base| compare::compare(base, &audit, &config.accept));
+    if let Some(Audit { evidence, .. }) = base {
+        baseline = Some(Evidence { catalog: listed.unwrap_or(evidence.catalog), ..evidence });
+    }
     let mut tool_lines = locate::scanned_lines(&audit.evidence);
     if let Some(Ok(sources)) = options.sources.map(JoinHandle::join) {
         sources.place(&mut audit, &mut tool_lines, comparison.as_mut(), config);
     }
     let extras =
         Extras { comparison, gate: &options.gate, tool_lines, with_parts: options.with_parts };
-    Outcome { report: judge::report::new(&audit, extras), audit, entry_findings, is_empty }
+    let report = judge::report::new(&audit, extras);
+    log::debug!("{} findings; the gate passes: {}", report.findings.len(), report.gate.passed);
+    Outcome { report, audit, entry_findings, is_empty, baseline }
 }
 
 /// Audits a sample on a free core while the server starts. That compiles the patterns and the

@@ -1,12 +1,14 @@
 //! A small rmcp server with deliberate faults, for `mcpcheck demo` to audit.
 
+use anyhow::{Context, Result};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use anyhow::{Context, Result};
+use crate::gather::target::Target;
+use crate::gather::{Options, ServerSpec};
 
 const BOOKS: [(&str, &str); 3] = [("B-1", "Emma"), ("B-2", "Middlemarch"), ("B-3", "Persuasion")];
 
@@ -73,4 +75,11 @@ pub async fn serve() -> Result<()> {
         .context("the demo server could not start")?;
     service.waiting().await.context("the demo server failed")?;
     Ok(())
+}
+
+/// How to run the demo server: as a child process of this same program.
+pub fn spec(options: Options) -> Result<ServerSpec> {
+    let program = std::env::current_exe().context("cannot find mcpcheck's own program")?;
+    let target = Target::Command(vec![program.display().to_string(), "demo-server".into()]);
+    Ok(ServerSpec::new(target, "demo", options))
 }

@@ -18,7 +18,7 @@ use crate::doctor::fleet;
 use crate::doctor::report::Checkup;
 use crate::gather::client_config::discover::{self, ConfigFile};
 use crate::gather::source::tree::Tree;
-use crate::gather::{self, Progress, Step, Subject, client_config, source};
+use crate::gather::{self, Progress, ServerSpec, Step, client_config, source};
 use crate::judge::rules;
 use crate::model::config::Config;
 use crate::model::evidence::Evidence;
@@ -42,7 +42,7 @@ pub struct Grants {
 pub struct Server {
     pub name: String,
     /// Or why it cannot be started.
-    pub subject: Result<Subject, String>,
+    pub spec: Result<ServerSpec, String>,
     /// Whether it is the config's target, and so the one that the config's lines are about.
     pub is_configured: bool,
     /// The snapshot that it is compared with unless a call names another.
@@ -146,8 +146,8 @@ impl Checker {
             None if servers.is_empty() => return Err("No `server` may be started: the operator names one as `target` in mcpcheck.toml or with --server, and restarts mcpcheck. scan_source needs none.".into()),
             None => return Err(format!("`server` must be one of {}. No other can be started.", some_of(servers.iter().map(|server| &server.name), 20))),
         };
-        let subject = server
-            .subject
+        let spec = server
+            .spec
             .as_ref()
             .map_err(|reason| format!("{reason} Build the server, then restart mcpcheck."))?;
         let mut options = pipeline::Options {
@@ -161,7 +161,7 @@ impl Checker {
         attend(context, |progress| async move {
             options.sources = Some(Sources::start(tree, true, Vec::new()));
             let evidence =
-                gather::gather(subject, &progress).await.map_err(|error| format!("{error:#}"))?;
+                gather::gather(spec, &progress).await.map_err(|error| format!("{error:#}"))?;
             grade(input.limit, options, || Ok(evidence)).await
         })
         .await
@@ -261,7 +261,6 @@ impl Checker {
                 pins: None,
                 keeps_listings: false,
                 progress,
-                debug: |_| {},
             };
             let checked =
                 fleet::check(entries, plan).await.into_iter().map(|(checked, _)| checked).collect();

@@ -1,113 +1,109 @@
-//! One self-contained page, with a treemap of where the tokens go. It runs no script.
+//! The HTML report: one self-contained page, with a treemap of token costs. It runs no script.
 
-use super::markup::xml;
+use maud::{Markup, PreEscaped, html};
+
 use super::treemap::{Rect, layout};
-use super::{client_effects, distinct, ignored, item, not_checked, points, summary, tally};
+use super::{client_effects, distinct, eval, ignored, item, not_checked, points, summary, tally};
 use crate::model::finding::Severity;
 use crate::model::report::{Report, ReportedFinding, ToolPart, is_same_rule};
-use crate::util::text::{clip, plural, signed, thousands};
+use crate::util::text::{clip, plural, printable, signed, thousands};
 
 const MAP: Rect = Rect { x: 0.0, y: 0.0, width: 1000.0, height: 600.0 };
 
 pub fn render(report: &Report) -> String {
-    let title = xml(&report.title());
-    let verdict = if report.gate.passed {
-        "Passed".into()
-    } else {
-        format!("Failed: {}", xml(&report.gate.reasons.join("; ")))
-    };
-    let mut figures = vec![
-        (format!("{} {}", report.grade, report.overall), "score"),
-        (thousands(report.tokens()), "tokens"),
-        report.coverage.map_or((thousands(report.tool_count), "tools"), |coverage| {
-            (format!("{} of {} ", coverage.worked, coverage.tools), "tools worked")
-        }),
-    ];
-    if report.needs_token {
-        figures[0].0 = super::NEEDS_TOKEN.into();
-    }
-    figures.extend(
-        report.categories.iter().map(|entry| (entry.score.to_string(), entry.category.id())),
-    );
-    figures.extend(
-        report
-            .security
-            .iter()
-            .map(|security| (format!("{} {}", security.grade, security.score), "security")),
-    );
-    let figures: String = figures
-        .iter()
-        .map(|(figure, label)| format!("<div><b>{}</b>{label}</div>", xml(figure)))
-        .collect();
-    let clients: String = report
-        .clients
-        .iter()
-        .map(|verdict| {
-            format!(
-                "<div>{} <span class=\"{status}\">{status}</span> <span class=\"dim\">{}</span></div>",
-                verdict.client.id(),
- verdict.basis(),
-                status = verdict.status.id()
-            )
-        })
-        .collect();
-    let mut body = format!(
-        "<h1>{title}</h1>\n<p class=\"dim\">{verdict}</p>\n<div class=\"row\">{figures}</div>\n<div class=\"row\">{clients}</div>\n"
-    );
-    if let Some(comparison) = &report.comparison {
-        let changes = comparison.changes.iter().map(|change| {
-            format!(
-                "{}{}: {}",
-                if change.breaking { "Breaking: " } else { "" },
-                change.tool,
-                change.detail
-            )
-        });
-        let deltas = format!(
-            "Score {}, tokens {}, {} new",
-            signed(comparison.overall_delta),
-            signed(comparison.tokens_delta),
-            comparison.new_findings.len()
-        );
-        body += &list("Against the baseline", [deltas].into_iter().chain(changes).collect());
-    }
-    if let Some(eval) = &report.eval {
-        body += &list(&prose(&super::eval::heading(eval)), super::eval::lines(eval));
-        body += &list("Tasks", super::eval::tasks(eval));
-    }
-    body += &treemap(report);
-    body += &format!("<h2>Findings: {}</h2>\n", tally(&report.findings));
+    let (title, gate) = (plain(&report.title()), &report.gate);
     let findings: Vec<_> = report.findings.iter().collect();
-    body.extend(findings.chunk_by(|a, b| is_same_rule(a, b)).map(|group| rule(report, group)));
-    body += &(list("Not checked", not_checked(report, 20)) + &list("Ignored", ignored(report)));
-    format!(
-        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-         <title>mcpcheck: {title}</title>\n<style>\n{}</style>\n{body}</html>\n",
-        include_str!("report.css")
-    )
+    let page = html! {
+        (PreEscaped("<!doctype html>\n"))
+        html lang="en" { "\n"
+            meta charset="utf-8"; "\n"
+            meta name="viewport" content="width=device-width"; "\n"
+            meta http-equiv="Content-Security-Policy"
+                content="default-src 'none'; style-src 'unsafe-inline'"; "\n"
+            title { "mcpcheck: " (title) } "\n"
+            style { "\n" (PreEscaped(include_str!("report.css"))) } "\n"
+            h1 { (title) } "\n"
+            p.dim {
+                @if gate.passed { "Passed" } @else { "Failed: " (plain(&gate.reasons.join("; "))) }
+            } "\n"
+            .row { (figures(report)) } "\n"
+            .row {
+                @for verdict in &report.clients {
+                    @let status = verdict.status.id();
+                    div {
+                        (verdict.client.id()) " " span.(status) { (status) } " "
+                        span.dim { (verdict.basis()) }
+                    }
+                }
+            } "\n"
+            (list("Against the baseline", comparison(report)))
+            @if let Some(results) = &report.eval {
+                (list(&eval::heading(results), eval::lines(results)))
+                (list("Tasks", eval::tasks(results)))
+            }
+            (treemap(report))
+            h2 { "Findings: " (tally(&report.findings)) } "\n"
+            @for group in findings.chunk_by(|a, b| is_same_rule(a, b)) { (rule(report, group)) "\n" }
+            (list("Not checked", not_checked(report, 20)))
+            (list("Ignored", ignored(report)))
+        } "\n"
+    };
+    page.into_string()
 }
 
-/// Escapes `text`, and sets what stands between backticks as code.
-fn prose(text: &str) -> String {
-    xml(text)
-        .split('`')
-        .enumerate()
-        .map(
-            |(index, part)| {
-                if index % 2 == 0 { part.into() } else { format!("<code>{part}</code>") }
-            },
-        )
-        .collect()
+/// `text` with its control and invisible characters spelt out. maud escapes only the markup.
+fn plain(text: &str) -> String {
+    text.lines().map(printable).collect::<Vec<_>>().join("\n")
 }
 
-fn list(heading: &str, lines: Vec<String>) -> String {
-    let items: String = lines.iter().map(|line| format!("<li>{}</li>\n", prose(line))).collect();
-    if lines.is_empty() { items } else { format!("<h2>{heading}</h2>\n<ul>{items}</ul>\n") }
+/// `text`, with what stands between backticks set as code.
+fn prose(text: &str) -> Markup {
+    html! {
+        @for (index, part) in plain(text).split('`').enumerate() {
+            @if index % 2 == 0 { (part) } @else { code { (part) } }
+        }
+    }
 }
 
-fn rule(report: &Report, group: &[&ReportedFinding]) -> String {
-    let first = group[0];
+fn list(heading: &str, lines: Vec<String>) -> Markup {
+    html! {
+        @if !lines.is_empty() {
+            h2 { (prose(heading)) } "\n"
+            ul { @for line in &lines { li { (prose(line)) } "\n" } } "\n"
+        }
+    }
+}
+
+fn figures(report: &Report) -> Markup {
+    let figure = |value: &str, label: &str| html! { div { b { (plain(value)) } (label) } };
+    let score = format!("{} {}", report.grade, report.overall);
+    html! {
+        (figure(if report.needs_token { super::NEEDS_TOKEN } else { &score }, "score"))
+        (figure(&thousands(report.tokens()), "tokens"))
+        @match report.coverage {
+            Some(own) => (figure(&format!("{} of {} ", own.worked, own.tools), "tools worked")),
+            None => (figure(&thousands(report.tool_count), "tools")),
+        }
+        @for own in &report.categories { (figure(&own.score.to_string(), own.category.id())) }
+        @if let Some(own) = &report.security {
+            (figure(&format!("{} {}", own.grade, own.score), "security"))
+        }
+    }
+}
+
+fn comparison(report: &Report) -> Vec<String> {
+    let Some(own) = &report.comparison else { return Vec::new() };
+    let (score, tokens) = (signed(own.overall_delta), signed(own.tokens_delta));
+    let changes = own.changes.iter().map(|change| {
+        let mark = if change.breaking { "Breaking: " } else { "" };
+        format!("{mark}{}: {}", change.tool, change.detail)
+    });
+    let deltas = format!("Score {score}, tokens {tokens}, {} new", own.new_findings.len());
+    [deltas].into_iter().chain(changes).collect()
+}
+
+fn rule(report: &Report, group: &[&ReportedFinding]) -> Markup {
+    let (first, severity) = (group[0], group[0].severity.noun());
     let saved: usize = group.iter().map(|finding| finding.saved_tokens).sum();
     let notes = [
         super::preview_note(first),
@@ -118,90 +114,75 @@ fn rule(report: &Report, group: &[&ReportedFinding]) -> String {
     let say = |field: fn(&ReportedFinding) -> &str| {
         prose(&distinct(group, field).into_iter().take(3).collect::<Vec<_>>().join(" "))
     };
-    let effects: String = client_effects(first, 10)
-        .map(|(effect, source)| {
-            format!("<br>{} <a href=\"{}\">source</a>", prose(&effect), xml(source))
-        })
-        .collect();
-    let line = |finding: &&ReportedFinding| {
-        let place = finding
-            .location
-            .as_ref()
-            .map(|at| format!(" <span class=\"dim\">{}:{}</span>", xml(&at.file), at.line));
-        let seen = finding.evidence.iter().chain(&finding.reproduce);
-        let evidence: String = seen.map(|text| format!("<pre>{}</pre>", xml(text))).collect();
-        format!("<li>{}{}{}</li>\n", prose(&item(finding)), place.unwrap_or_default(), evidence)
-    };
-    format!(
-        "<details{}><summary><b class=\"{severity}\">{severity}</b> <code>{}</code> {} <span class=\"dim\">{}</span></summary>\n<p>{}{effects}</p>\n<p><b>Fix:</b> {}</p>\n<ul>{}</ul></details>\n",
-        if first.severity > Severity::Info && group.len() <= 10 { " open" } else { "" },
-        xml(&first.id),
-        prose(summary(first)),
-        notes.into_iter().flatten().collect::<Vec<_>>().join(" · "),
-        say(|finding| &finding.detail),
-        say(|finding| &finding.fix),
-        group.iter().map(line).collect::<String>(),
-        severity = first.severity.noun(),
-    )
+    html! {
+        details open[first.severity > Severity::Info && group.len() <= 10] {
+            summary {
+                b.(severity) { (severity) } " " code { (plain(&first.id)) } " "
+                (prose(summary(first))) " "
+                span.dim { (notes.into_iter().flatten().collect::<Vec<_>>().join(" · ")) }
+            } "\n"
+            p {
+                (say(|finding| &finding.detail))
+                @for (effect, source) in client_effects(first, 10) {
+                    br; (prose(&effect)) " " a href=(plain(source)) { "source" }
+                }
+            } "\n"
+            p { b { "Fix:" } " " (say(|finding| &finding.fix)) } "\n"
+            ul { @for own in group {
+                li {
+                    (prose(&item(own)))
+                    @if let Some(at) = &own.location { " " span.dim { (plain(&at.file)) ":" (at.line) } }
+                    @for text in own.evidence.iter().chain(&own.reproduce) { pre { (plain(text)) } }
+                } "\n"
+            } }
+        }
+    }
 }
 
 fn position(rect: &Rect, within: &Rect) -> String {
     let (across, down) = (100.0 / within.width, 100.0 / within.height);
-    format!(
-        "left:{:.3}%;top:{:.3}%;width:{:.3}%;height:{:.3}%",
-        rect.x * across,
-        rect.y * down,
-        rect.width * across,
-        rect.height * down
-    )
+    let (left, top) = (rect.x * across, rect.y * down);
+    let (width, height) = (rect.width * across, rect.height * down);
+    format!("left:{left:.3}%;top:{top:.3}%;width:{width:.3}%;height:{height:.3}%")
 }
 
-fn treemap(report: &Report) -> String {
+fn treemap(report: &Report) -> Markup {
     let tools: Vec<_> = report.tools.iter().filter(|tool| tool.tokens > 0).collect();
-    let mut cells = String::new();
-    for (tool, rect) in
-        tools.iter().zip(layout(&tools.iter().map(|tool| tool.tokens).collect::<Vec<_>>(), MAP))
-    {
-        let name = xml(&clip(&tool.name, 80));
-        let mut parts: Vec<_> = tool.parts.iter().filter(|(_, tokens)| *tokens > 0).collect();
-        parts.sort_by_key(|(_, tokens)| std::cmp::Reverse(*tokens));
-        let inner = Rect { x: 0.0, y: 0.0, ..rect };
-        let part = |((label, tokens), rect): (&&(ToolPart, usize), Rect)| {
-            let (class, label) = match label {
+    let rects = layout(&tools.iter().map(|tool| tool.tokens).collect::<Vec<_>>(), MAP);
+    html! {
+        @if !tools.is_empty() {
+            h2 { "Where the tokens go" } "\n"
+            p { @for class in ["description", "parameter", "definitions", "syntax"] {
+                span.key.(class) { (class) } " "
+            } } "\n"
+            .map { "\n" @for (tool, rect) in tools.iter().zip(rects) {
+                @let (name, tokens) = (plain(&clip(&tool.name, 80)), thousands(tool.tokens));
+                .tool style=(position(&rect, &MAP)) title={ (name) ": " (tokens) " tokens" } {
+                    b { (name) " " (tokens) }
+                    .parts { (parts(&name, &tool.parts, Rect { x: 0.0, y: 0.0, ..rect })) }
+                } "\n"
+            } } "\n"
+        }
+    }
+}
+
+fn parts(tool: &str, parts: &[(ToolPart, usize)], space: Rect) -> Markup {
+    let mut parts: Vec<_> = parts.iter().filter(|(_, tokens)| *tokens > 0).collect();
+    parts.sort_by_key(|(_, tokens)| std::cmp::Reverse(*tokens));
+    let rects = layout(&parts.iter().map(|(_, tokens)| *tokens).collect::<Vec<_>>(), space);
+    html! {
+        @for ((part, tokens), rect) in parts.into_iter().zip(rects) {
+            @let (class, label) = match part {
                 ToolPart::Description => ("description", "description"),
                 ToolPart::Definitions(keyword) => ("definitions", *keyword),
                 ToolPart::Syntax => ("syntax", "names and syntax"),
                 ToolPart::Parameter(name) => ("parameter", name.as_str()),
             };
-            let label = xml(&clip(label, 80));
-            let text = if rect.width > 34.0 && rect.height > 20.0 {
-                format!("{label} {}", thousands(*tokens))
-            } else {
-                String::new()
-            };
-            format!(
-                "<div class=\"{class}\" style=\"{}\" title=\"{name}: {label}, {}\">{text}</div>",
-                position(&rect, &inner),
-                plural(*tokens, "token")
-            )
-        };
-        let parts: String = parts
-            .iter()
-            .zip(layout(&parts.iter().map(|(_, tokens)| *tokens).collect::<Vec<_>>(), inner))
-            .map(part)
-            .collect();
-        let tokens = thousands(tool.tokens);
-        cells += &format!(
-            "<div class=\"tool\" style=\"{}\" title=\"{name}: {tokens} tokens\"><b>{name} {tokens}</b><div class=\"parts\">{parts}</div></div>\n",
-            position(&rect, &MAP)
-        );
-    }
-    let key: String = ["description", "parameter", "definitions", "syntax"]
-        .map(|class| format!("<span class=\"key {class}\">{class}</span> "))
-        .concat();
-    if cells.is_empty() {
-        cells
-    } else {
-        format!("<h2>Where the tokens go</h2>\n<p>{key}</p>\n<div class=\"map\">\n{cells}</div>\n")
+            @let label = plain(&clip(label, 80));
+            @let title = format!("{tool}: {label}, {}", plural(*tokens, "token"));
+            .(class) style=(position(&rect, &space)) title=(title) {
+                @if rect.width > 34.0 && rect.height > 20.0 { (label) " " (thousands(*tokens)) }
+            }
+        }
     }
 }

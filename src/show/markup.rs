@@ -1,4 +1,4 @@
-//! Escaping for Markdown and XML.
+//! Markdown escaping, so that a server's text cannot inject links, HTML or mentions into a report.
 
 use crate::util::text::{is_pasteable, printable};
 
@@ -35,18 +35,6 @@ pub fn command(line: &str) -> Option<String> {
 /// Keeps a server's text from passing for one of the commands that readers are meant to paste.
 fn unlike_a_command(text: &str) -> String {
     text.replace("mcpcheck call ", "mcpcheck·call ")
-}
-
-/// `text` for XML or HTML, in an element or a quoted attribute. Line breaks are kept.
-pub fn xml(text: &str) -> String {
-    let lines: Vec<_> = text.lines().map(printable).collect();
-    lines
-        .join("\n")
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-        .replace('\'', "&#39;")
 }
 
 /// A repository path as part of a URL; `None` if it would lead out of the repository.

@@ -1,4 +1,4 @@
-//! Lines of terminal output: wrapped, coloured, and harmless whatever text goes in.
+//! A builder for terminal output. It wraps and colours lines, and escapes control characters.
 
 use anstyle::{AnsiColor, Style};
 

@@ -395,3 +395,16 @@ fn a_server_that_lists_nothing_is_not_saved() {
         repository.tools("tools.json", &[]).0.run(&[&server("tools.json"), "--save", "out.json"]);
     assert!(run.code != 0 && !repository.0.path("out.json").exists(), "{}", run.stdout);
 }
+
+#[test]
+fn a_secret_that_only_the_base_is_given_stays_out_of_the_report() {
+    const SECRET: &str = "onlybase7Hq2Lx9Zp4Vb8";
+    let repository = Repository::new();
+    let name = format!("find_{SECRET}");
+    repository.tools("tools.json", &["find_parcels", &name]);
+    repository.config("tools.json", &format!("[server.env]\nSHOP_TOKEN = '{SECRET}'")).branch();
+    repository.tools("tools.json", ONE).config("tools.json", "");
+    let run = repository.compare(&[]);
+    assert!(run.stdout.contains("find_[redacted]"), "{}", run.stdout);
+    assert!(!run.stdout.contains(SECRET) && !run.stderr.contains(SECRET), "{}", run.stdout);
+}

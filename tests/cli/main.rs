@@ -5,6 +5,7 @@ mod base;
 mod baseline;
 mod config;
 mod contract;
+mod debug;
 mod definitions;
 mod doctor;
 mod eval;

@@ -2,22 +2,20 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde_json::{Map, Value};
 
-use crate::cli::args::ServerArgs;
-use crate::cli::auth::AuthArgs;
-use crate::cli::{Exit, console, settings};
-use crate::gather::Subject;
+use crate::cli::args::{AuthArgs, ServerArgs};
+use crate::cli::console;
+use crate::cli::exit::Exit;
 use crate::gather::probes::Single;
-use crate::gather::target::Target;
 use crate::model::catalog::List;
-use crate::model::config::Config;
-use crate::model::evidence::{Evidence, Variation};
-use crate::model::finding::{Category, Severity};
-use crate::show::call::Called;
-use crate::util::text::{code, did_you_mean};
-use crate::{pipeline, show};
+use crate::model::evidence::Variation;
+use crate::model::finding::Severity;
+use crate::pipeline::options::{AuditOptions, TargetWords};
+use crate::pipeline::{self, settings};
+use crate::serve::demo;
+use crate::show::{self, call::Called};
 
 #[derive(clap::Args)]
 #[command(
@@ -74,52 +72,30 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 pub async fn run(args: Args) -> Result<Exit> {
     pipeline::warm_up();
     let config = settings::config(args.config.as_deref())?;
-    let mut subject = match &args.target[..] {
-        [only] if only == "demo" && args.words.is_empty() => {
-            let options = settings::options(&args.server, &config, false)?;
-            Subject { target: super::audit::demo_server()?, typed: only.clone(), options }
-        }
-        _ => settings::subject(
-            settings::Named { target: &args.target, command: &args.words },
-            &args.server,
-            &config,
-        )?,
+    let options = AuditOptions {
+        target: TargetWords { target: args.target, command: args.words },
+        server: args.server.options(),
+        auth: args.auth.options(),
+        indicator: console::SPINNER,
+        ..AuditOptions::default()
     };
-    if matches!(subject.target, Target::Saved(_)) {
-        bail!("a saved listing cannot be called. Name the server's script, command or URL");
-    }
-    args.auth.apply(&mut subject).await?;
+    let spec = match options.target.typed().filter(|_| options.target.command.is_empty()) {
+        Some(name) if name == "demo" => {
+            demo::spec(settings::options(&options.server, &config, false)?)?
+        }
+        _ => settings::named(&options.target, &options.server, &config)?,
+    };
+    let list = args.prompt.then_some(List::Prompts).or(args.resource.then_some(List::Resources));
+    let manner = args.twice.then_some(Variation::Overlap);
     let single = Single {
-        list: if args.prompt {
-            List::Prompts
-        } else if args.resource {
-            List::Resources
-        } else {
-            List::Tools
-        },
+        list: list.unwrap_or(List::Tools),
         name: args.tool,
         arguments: args.arguments.unwrap_or_default(),
         typed: args.arg,
-        manner: args
-            .twice
-            .then_some(Variation::Overlap)
-            .or(args.cancel.then_some(Variation::Cancel)),
+        manner: manner.or(args.cancel.then_some(Variation::Cancel)),
     };
-    (subject.options.probes, subject.options.probing.only) = (true, Some(single.clone()));
-    let evidence = super::audit::examine(&subject).await?;
-    refuse_if_not_called(&evidence, &single)?;
-    // The config's own expectations are about other calls.
-    let config = Config { probe: Vec::new(), scenario: Vec::new(), ..config };
-    let outcome = pipeline::run(evidence, pipeline::Options { config, ..Default::default() });
-    let evidence = &outcome.audit.evidence;
-    let is_of_the_call = |finding: &&crate::judge::finding::Finding| {
-        let is_of_server = finding.rule.category == Category::Protocol
-            && (finding.tool.is_some() || !evidence.has_listing());
-        is_of_server || finding.is_of_a_request
-    };
-    let findings =
-        outcome.audit.findings.iter().filter(is_of_the_call).map(|finding| finding.reported(0.0));
-    let called = Called::new(&single.name, evidence, findings.collect());
+    let (evidence, findings) = pipeline::call::run(spec, &single, &options, config).await?;
+    let called = Called::new(&single.name, &evidence, findings);
     console::print(&if args.json {
         show::to_json(&called)
     } else {
@@ -127,29 +103,4 @@ pub async fn run(args: Args) -> Result<Exit> {
     })?;
     let has_error = called.findings.iter().any(|finding| finding.severity == Severity::Error);
     Ok(if called.worked && !has_error { Exit::Passed } else { Exit::Failed })
-}
-
-fn refuse_if_not_called(evidence: &Evidence, single: &Single) -> Result<()> {
-    let (name, tools) = (&single.name, &evidence.catalog.tools);
-    match tools.iter().find(|tool| tool.name() == name) {
-        _ if single.list != List::Tools || !evidence.has_listing() => Ok(()),
-        None => bail!(
-            "the server has no tool {}.{}",
-            code(name),
-            did_you_mean(name, tools.iter().map(|tool| tool.name()))
-        ),
-        Some(tool) => match evidence.probes.skipped.get(name) {
-            Some(reason)
-                if crate::gather::probes::objection(tool, false)
-                    != crate::gather::probes::objection(tool, true) =>
-            {
-                bail!(
-                    "{} was not called: {reason}. Pass --allow-write to call it all the same",
-                    code(name)
-                )
-            }
-            Some(reason) => bail!("{} was not called: {reason}", code(name)),
-            None => Ok(()),
-        },
-    }
 }

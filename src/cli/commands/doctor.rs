@@ -1,11 +1,12 @@
-//! `mcpcheck doctor`: why is my MCP server not working?
+//! `mcpcheck doctor`: checks the servers in the configs of the user's MCP clients.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::cli::console;
+use crate::cli::exit::Exit;
 use crate::cli::watch::{self, Last};
-use crate::cli::{Exit, console};
 use crate::doctor::check::Check;
 use crate::doctor::fleet::{self, Plan};
 use crate::doctor::pins::{self, Pins};
@@ -16,6 +17,7 @@ use crate::gather::client_config::discover::{self, ConfigFile};
 use crate::gather::client_config::{self, Configured};
 use crate::model::config::duration;
 use crate::model::finding::FailOn;
+use crate::pipeline::overwrite;
 use crate::show::{self, Format, View, sarif};
 use crate::util::files;
 use crate::util::secrets::Secrets;
@@ -78,9 +80,6 @@ pub struct Args {
     /// Show every finding
     #[arg(long, short, conflicts_with = "quiet")]
     verbose: bool,
-    /// Say on stderr where mcpcheck looks, what it starts and all that a failing server prints
-    #[arg(long)]
-    debug: bool,
     #[command(flatten)]
     watch: watch::Args,
 }
@@ -101,7 +100,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     {
         bail!("doctor's formats are terminal, json and sarif");
     }
-    crate::cli::overwrite::check_reports(&args.files)?;
+    overwrite::check_reports(&Vec::from_iter(args.files.iter().map(|(_, path)| path.clone())))?;
     if args.quiet {
         console::hush();
     }
@@ -140,7 +139,7 @@ async fn round(args: &Args, approved: &mut Vec<String>, last: &mut Last) -> Resu
     if last
         .differs(&format!("{state:?}"), checkup.servers.iter().flat_map(|server| &server.findings))
     {
-        deliver(&checkup, args)?;
+        write_outputs(&checkup, args)?;
     }
     let has_failed = |server: &Checked| {
         server.status != Status::Disabled
@@ -164,7 +163,6 @@ async fn examine(args: &Args, approved: &mut Vec<String>) -> Result<(Vec<Checked
     if starts_servers && !servers.is_empty() {
         ask_for_trust(&mut servers, approved);
     }
-    let spinner = console::Spinner::start(Secrets::default());
     let plan = Plan {
         options: Options {
             timeout: args.timeout,
@@ -176,12 +174,10 @@ async fn examine(args: &Args, approved: &mut Vec<String>) -> Result<(Vec<Checked
         starts_servers,
         pins: args.check_baseline.as_deref().map(Pins::read).transpose()?,
         keeps_listings: args.save_baseline.is_some(),
-        progress: spinner.progress.clone(),
-        debug: if args.debug { console::note } else { |_| {} },
+        progress: console::SPINNER.open(Secrets::default),
     };
     let (checked, listings): (Vec<_>, Vec<_>) =
         fleet::check(servers, plan).await.into_iter().unzip();
-    drop(spinner);
     if let Some(path) = &args.save_baseline {
         let listings: Vec<_> = checked
             .iter()
@@ -190,11 +186,7 @@ async fn examine(args: &Args, approved: &mut Vec<String>) -> Result<(Vec<Checked
             .collect();
         let count = listings.len();
         Pins::save(path, listings)?;
-        console::note(&format!(
-            "Pinned {count} of {} servers in {}",
-            checked.len(),
-            path.display()
-        ));
+        log::info!("Pinned {count} of {} servers in {}", checked.len(), path.display());
     }
     Ok((checked, is_named_file_broken))
 }
@@ -213,13 +205,7 @@ fn select(args: &Args) -> Result<Vec<Configured>> {
     let mut present = Vec::new();
     for place in places {
         let is_there = place.path.is_file() || !args.config.is_empty() && place.path.exists();
-        if args.debug {
-            console::note(&format!(
-                "{} {}",
-                if is_there { "reading" } else { "no file" },
-                place.path.display()
-            ));
-        }
+        log::debug!("{} {}", if is_there { "reading" } else { "no file" }, place.path.display());
         if place.path.canonicalize().is_ok_and(|path| written.contains(&path)) {
             bail!("{} is a client's config, which mcpcheck never writes to", place.path.display());
         } else if is_there {
@@ -288,9 +274,9 @@ fn ask_for_trust(servers: &mut [Configured], approved: &mut Vec<String>) {
     }
 }
 
-fn deliver(checkup: &Checkup, args: &Args) -> Result<()> {
+fn write_outputs(checkup: &Checkup, args: &Args) -> Result<()> {
     if checkup.servers.is_empty() && args.shard.is_none() && !args.quiet {
-        console::note(
+        log::info!(
             "No MCP servers are configured. --debug shows where mcpcheck looked, and --config FILE names a config.",
         );
     }

@@ -1,9 +1,7 @@
-//! `explain`, `schema`, `completions` and `man`: what mcpcheck says of itself.
+//! `explain`, `schema`, `completions` and `man`: the built-in reference documentation.
 
-use clap::CommandFactory;
-
-use crate::cli::args::Cli;
-use crate::cli::{Exit, console};
+use crate::cli::console;
+use crate::cli::exit::Exit;
 use crate::judge::rules;
 use crate::model::change::ChangeKind;
 use crate::show::{reference, to_json};
@@ -56,16 +54,14 @@ pub fn schema(which: Schema) -> Result<Exit> {
     console::print(&to_json(&schema)).map(|()| Exit::Passed)
 }
 
-pub fn completions(shell: clap_complete::Shell) -> Result<Exit> {
+pub fn completions(mut command: clap::Command, shell: clap_complete::Shell) -> Result<Exit> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "mcpcheck", &mut script);
+    clap_complete::generate(shell, &mut command, "mcpcheck", &mut script);
     console::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed)
 }
 
-pub fn man() -> Result<Exit> {
+pub fn man(command: clap::Command) -> Result<Exit> {
     let mut page = Vec::new();
-    clap_mangen::Man::new(Cli::command())
-        .render(&mut page)
-        .context("cannot write the manual page")?;
+    clap_mangen::Man::new(command).render(&mut page).context("cannot write the manual page")?;
     console::print(&String::from_utf8_lossy(&page)).map(|()| Exit::Passed)
 }

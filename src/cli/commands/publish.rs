@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::{Exit, console};
+use crate::cli::console;
+use crate::cli::exit::Exit;
 use crate::github::api::{Api, Fault};
 use crate::github::code_scanning;
 use crate::github::comment::{self, Author, Marker, Thread};
@@ -73,7 +74,7 @@ pub async fn run(args: Args) -> Result<Exit> {
         bail!("set GITHUB_TOKEN to a token that may write to pull requests")
     };
     let base = variable("GITHUB_API_URL").unwrap_or("https://api.github.com".into());
-    let api = Api::new(&base, &token, &repository, |message| console::note(&printable(message)))?;
+    let api = Api::new(&base, &token, &repository)?;
 
     let pull = match run.pull_request(&api, args.pr, args.head_sha.as_deref()).await {
         Ok(pull) => pull,
@@ -84,7 +85,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     let mut exits = Vec::new();
     match pull {
         _ if args.no_comment => {}
-        None => console::note(
+        None => log::info!(
             "mcpcheck: no open pull request has this commit as its head, so no comment was posted",
         ),
         Some(pull) => {
@@ -163,12 +164,12 @@ fn has_news(report: &Report) -> bool {
 /// Says how an action went. A token that may not write is no failure: forks always have one.
 fn tell(action: &str, permission: &str, outcome: Result<&str, Fault>) -> Exit {
     match outcome {
-        Ok(done) => console::note(&format!("mcpcheck: {done}")),
+        Ok(done) => log::info!("mcpcheck: {done}"),
         Err(Fault::Denied(reason)) => warn(&format!(
             "the token may not {action} ({reason}). It needs {permission}; a fork's token is read-only. The job summary has the report."
         )),
         Err(fault) => {
-            console::error(&format!("could not {action}: {fault}"));
+            log::error!("could not {action}: {fault}");
             return Exit::Failed;
         }
     }
@@ -176,7 +177,7 @@ fn tell(action: &str, permission: &str, outcome: Result<&str, Fault>) -> Exit {
 }
 
 fn warn(message: &str) {
-    console::warn(message);
+    log::warn!("{message}");
     if variable("GITHUB_ACTIONS").is_some() {
         let _ = console::print(&annotations::command(
             Severity::Warn,

@@ -1,17 +1,16 @@
-//! `mcpcheck scan`, and `--scan` on a live audit.
+//! `mcpcheck scan`: static analysis of a server's source, with optional fixes.
 
 use std::path::{Path, PathBuf};
 
 use crate::cli::args::ReportArgs;
-use crate::cli::conclusion::Conclusion;
-use crate::cli::{Exit, console, settings};
+use crate::cli::exit::Exit;
+use crate::cli::{console, output};
 use crate::gather::source::scan::{self, fix};
-use crate::gather::source::tree::Tree;
-use crate::model::config::Config;
-use crate::pipeline;
+use crate::pipeline::grader::Grader;
+use crate::pipeline::{self, settings};
 use crate::util::files;
 use crate::util::text::{plural, printable};
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,20 +26,12 @@ pub struct Args {
     report: ReportArgs,
 }
 
-pub fn tree(path: Option<&PathBuf>, config: &Config) -> Result<Tree> {
-    let path = path
-        .cloned()
-        .or(settings::from_config(config, config.source.as_ref()))
-        .unwrap_or(".".into());
-    Tree::at(&path).context(format!("cannot scan {}", path.display()))
-}
-
 pub fn run(args: &Args) -> Result<Exit> {
     crate::pipeline::warm_up();
     let config = settings::config(args.report.config.as_deref())?;
     let path = args.path.as_ref().or(args.report.source.as_ref());
-    let tree = tree(path, &config)?;
-    let conclusion = Conclusion::prepare(&args.report, &config, None)?;
+    let tree = settings::tree(path, &config)?;
+    let grader = Grader::new(&args.report.options(), &config, None)?;
     let label = path.map_or(Path::new("."), PathBuf::as_path).display().to_string();
     if args.fix || args.diff {
         let options = pipeline::Options { config, ..Default::default() };
@@ -50,17 +41,17 @@ pub fn run(args: &Args) -> Result<Exit> {
         let patches = fix::plan(&tree, &tree.read(), edits);
         if args.diff {
             console::print(&patches.iter().map(fix::Patch::diff).collect::<String>())?;
-            console::note(&format!("{} would change", plural(patches.len(), "file")));
+            log::info!("{} would change", plural(patches.len(), "file"));
             return Ok(Exit::Passed);
         }
         for patch in &patches {
             files::write(&patch.path, &patch.after)?;
-            console::note(&printable(&format!("Fixed {}", patch.path.display())));
+            log::info!("Fixed {}", printable(&patch.path.to_string_lossy()));
         }
     }
     let evidence = scan::evidence(&tree, &label);
     for skipped in evidence.not_checked.iter().filter(|_| evidence.catalog.tools.is_empty()) {
-        console::warn(&format!("skipped {}: {}", skipped.what, skipped.reason));
+        log::warn!("skipped {}: {}", skipped.what, skipped.reason);
     }
-    conclusion.deliver(evidence, None)
+    output::write(&grader.grade(evidence), &args.report.output, None)
 }

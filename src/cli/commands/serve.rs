@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::args::ServerArgs;
-use crate::cli::{Exit, settings};
-use crate::gather::Subject;
+use crate::cli::exit::Exit;
+use crate::gather::ServerSpec;
 use crate::gather::target::Target;
 use crate::model::config;
 use crate::pipeline::locate::SNAPSHOT;
+use crate::pipeline::options::ServerOptions;
+use crate::pipeline::settings;
 use crate::serve::{self, Grants, Server};
 use anyhow::{Context, Result, bail};
 
@@ -44,7 +45,7 @@ pub async fn run(args: Args) -> Result<Exit> {
         .as_deref()
         .map_or(Ok(Default::default()), |path: &Path| settings::config(Some(path)))?;
     // The script may not be built yet; that is for the audit to say.
-    let configured = settings::configured(&ServerArgs::default(), &config)
+    let configured = settings::configured(&ServerOptions::default(), &config)
         .map_err(|error| format!("{error:#}"))
         .transpose();
     if let Some(path) = &args.baseline {
@@ -52,9 +53,9 @@ pub async fn run(args: Args) -> Result<Exit> {
     }
     let own_baseline = settings::from_config(&config, config.gate.baseline.as_ref())
         .or(Some(folders[0].join(SNAPSHOT)).filter(|path| path.is_file()));
-    let mut servers = Vec::from_iter(configured.map(|subject| Server {
+    let mut servers = Vec::from_iter(configured.map(|spec| Server {
         name: "project".into(),
-        subject,
+        spec,
         is_configured: true,
         baseline: args.baseline.clone().or(own_baseline),
     }));
@@ -63,14 +64,14 @@ pub async fn run(args: Args) -> Result<Exit> {
             bail!("--server needs the form NAME=TARGET")
         };
         let options = settings::options(
-            &ServerArgs { cwd: Some(folders[0].clone()), ..Default::default() },
+            &ServerOptions { cwd: Some(folders[0].clone()), ..Default::default() },
             &config,
             false,
         )?;
         let target = Target::parse(typed, &folders[0])?;
         servers.push(Server {
             name: name.into(),
-            subject: Ok(Subject { target, typed: typed.into(), options }),
+            spec: Ok(ServerSpec::new(target, typed, options)),
             is_configured: false,
             baseline: args.baseline.clone(),
         });

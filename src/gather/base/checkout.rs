@@ -9,13 +9,9 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::copy;
-use crate::gather::scratch::Scratch;
-use crate::gather::transport::reaper;
+use crate::gather::launch::scratch::Scratch;
+use crate::gather::launch::{GIT_VARIABLES, reaper};
 use crate::util::files;
-
-/// Git sets these for a hook. They would lead a command in the checkout to the user's index.
-pub const GIT_VARIABLES: [&str; 5] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
 fn git(folder: &Path, args: &[&str]) -> Command {
     let mut command = Command::new("git");

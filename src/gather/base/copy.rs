@@ -111,7 +111,7 @@ pub fn is_foreign(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
     among(&name, ENVIRONMENTS)
         || name == ".git"
-        || crate::gather::scratch::is_in_use(folder)
+        || crate::gather::launch::scratch::is_in_use(folder)
         || folder.join("pyvenv.cfg").exists()
         || folder.join("conda-meta").exists()
 }

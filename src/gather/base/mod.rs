@@ -1,4 +1,4 @@
-//! Running another commit's server: its own code, in the surroundings of the working tree.
+//! Checking out the base commit, and running its code with the working tree's untracked files.
 
 pub mod checkout;
 pub mod copy;

@@ -8,9 +8,9 @@ use anyhow::{Result, bail};
 
 use super::checkout::Commit;
 use super::copy::{files_below, is_foreign};
-use crate::gather::stage::{Build, Stage};
+use crate::gather::launch::belongs_to_ci;
+use crate::gather::launch::{Build, ServerSpec};
 use crate::gather::target::Target;
-use crate::gather::transport::stdio::belongs_to_ci;
 use crate::util::files;
 use crate::util::text::{among, regex};
 
@@ -161,15 +161,15 @@ impl Relocation<'_> {
     }
 
     /// Call this once the checkout is built.
-    pub fn stage(&self, stage: &Stage) -> Result<Stage> {
-        let mut moved = stage.clone();
-        let options = &mut moved.subject.options;
+    pub fn spec(&self, spec: &ServerSpec) -> Result<ServerSpec> {
+        let mut moved = spec.clone();
+        let options = &mut moved.options;
         let folder = options.cwd.take().unwrap_or(".".into());
         options.env = self.variables(&options.env);
         options.cwd = Some(self.path(&folder));
         prefer_own_packages(&self.import_hook()?, &self.path(&folder), &mut options.env);
-        moved.start = stage.start.as_ref().map(|words| self.command(words, &folder));
-        match &mut moved.subject.target {
+        moved.start = spec.start.as_ref().map(|words| self.command(words, &folder));
+        match &mut moved.target {
             Target::Command(words) => *words = self.command(words, &folder),
             Target::Saved(path) => *path = self.path(path),
             Target::Url(_) => {}
@@ -187,9 +187,9 @@ impl Relocation<'_> {
     }
 
     /// Refuses a moved server that, with no build, would not run the checkout's code.
-    pub fn check_unbuilt(&self, moved: &Stage) -> Result<()> {
-        let folder = moved.subject.options.cwd.as_deref().unwrap_or(self.to);
-        let words = match (&moved.start, &moved.subject.target) {
+    pub fn check_unbuilt(&self, moved: &ServerSpec) -> Result<()> {
+        let folder = moved.options.cwd.as_deref().unwrap_or(self.to);
+        let words = match (&moved.start, &moved.target) {
             (Some(words), _) | (None, Target::Command(words)) => words,
             (None, Target::Saved(path)) if !path.starts_with(self.to) => {
                 bail!("the saved listing is not in the repository")
@@ -219,14 +219,14 @@ impl Relocation<'_> {
 }
 
 /// Whether a server runs on Python packages that were installed for the working tree.
-pub fn borrows_python(moved: &Stage, checkout: &Path) -> bool {
-    let words = match (&moved.start, &moved.subject.target) {
+pub fn borrows_python(moved: &ServerSpec, checkout: &Path) -> bool {
+    let words = match (&moved.start, &moved.target) {
         (Some(words), _) | (None, Target::Command(words)) => words,
         _ => return false,
     };
     let program = Path::new(words.first().map_or("", String::as_str));
     let name = program.file_stem().unwrap_or_default().to_string_lossy();
-    let folder = moved.subject.options.cwd.as_deref().unwrap_or(checkout);
+    let folder = moved.options.cwd.as_deref().unwrap_or(checkout);
     !folder.join(program).canonicalize().is_ok_and(|_| folder.join(program).starts_with(checkout))
         && (name.starts_with("python") || is_own_python(folder, &name, words))
 }

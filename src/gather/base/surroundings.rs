@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use super::checkout::Commit;
 use super::copy::{Copier, files_below, is_foreign};
 use super::relocate::Relocation;
-use crate::gather::scratch::Scratch;
+use crate::gather::launch::scratch::Scratch;
 use crate::util::files;
 use crate::util::text::{among, regex};
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::gather::transport::stdio::Launch;
+use crate::gather::launch::Launch;
 use crate::model::client_entry::{App, Setup};
 use crate::util::text::{among, code, regex};
 

@@ -4,7 +4,7 @@ mod arguments;
 mod entries;
 mod executor;
 mod experiments;
-pub(super) mod for_model;
+pub(super) mod for_llm;
 mod given;
 mod harmless;
 mod harvest;

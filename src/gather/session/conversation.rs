@@ -1,6 +1,6 @@
 //! One conversation with a server: requests, their replies, and all that comes between.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -36,6 +36,8 @@ pub struct Session {
     pub(super) latest: Option<(Value, Headers)>,
     pub(super) last_id: u64,
     pub(super) unanswered: HashSet<u64>,
+    /// The method and the start of each request, for the debug log.
+    sent: HashMap<u64, (String, Instant)>,
     /// Messages of the last frame that are still to be handled, last first.
     backlog: Vec<(Value, Option<u64>)>,
     /// A notification went out on a channel on which a reply to it looks like any other.
@@ -74,6 +76,7 @@ impl Session {
             latest: None,
             last_id: 0,
             unanswered: HashSet::new(),
+            sent: HashMap::new(),
             backlog: Vec::new(),
             has_notified: false,
             orphan: None,
@@ -187,6 +190,7 @@ impl Session {
         self.last_id += 1;
         self.saw_progress = false;
         self.unanswered.insert(self.last_id);
+        self.sent.insert(self.last_id, (method.to_owned(), Instant::now()));
         let message =
             json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params});
         self.wire.request(self.last_id, &message, headers.clone());
@@ -204,7 +208,28 @@ impl Session {
     }
 
     /// Waits for the first reply to any of `ids`. `None` when the deadline passes.
-    pub(super) async fn wait(&mut self, ids: &[u64], mut deadline: Instant) -> Option<Reply> {
+    pub(super) async fn wait(&mut self, ids: &[u64], deadline: Instant) -> Option<Reply> {
+        let reply = self.next_reply(ids, deadline).await;
+        let id = reply.as_ref().map(|(id, _)| id).or(ids.last())?;
+        if let Some((method, start)) = self.sent.get(id) {
+            // Nothing that the server wrote is logged, since it may hold a secret.
+            let outcome = match reply.as_ref().map(|(_, outcome)| outcome) {
+                None => "no reply".into(),
+                Some(Ok(result)) if result["isError"] == true => "a result with isError".into(),
+                Some(Ok(_)) => "a result".into(),
+                Some(Err(Failure::Http(answer))) => format!("HTTP {}", answer.status),
+                Some(Err(Failure::Unusable(_))) => "an unusable reply".into(),
+                Some(Err(failure)) => failure.summary(),
+            };
+            log::debug!(
+                "request {id}, {method}, after {} ms: {outcome}",
+                start.elapsed().as_millis()
+            );
+        }
+        reply
+    }
+
+    async fn next_reply(&mut self, ids: &[u64], mut deadline: Instant) -> Option<Reply> {
         let newest = *ids.last()?;
         let latest_deadline = deadline + self.timeout * (PROGRESS_FACTOR - 1);
         loop {

@@ -1,15 +1,17 @@
-//! Bytes in and out. Frames are handed on unparsed, so that nothing a server sends is lost.
+//! The transports: stdio, Streamable HTTP and HTTP+SSE.
+//!
+//! Frames are handed on unparsed, so that a malformed one can be reported.
 
 pub mod discovery;
 pub mod http;
 pub mod oauth;
-pub mod reaper;
 pub mod sse;
 pub mod stdio;
 
 use serde_json::Value;
 use tokio::sync::mpsc;
 
+use crate::gather::launch::Launch;
 use crate::model::evidence::{Failure, Transport};
 
 /// A short queue: a server that floods is slowed down instead of filling memory.
@@ -47,7 +49,7 @@ pub struct Wire {
 }
 
 impl Wire {
-    pub fn stdio(launch: &stdio::Launch) -> Result<Self, Failure> {
+    pub fn stdio(launch: &Launch) -> Result<Self, Failure> {
         let (sender, events) = mpsc::channel(QUEUE);
         Ok(Self { link: Link::Stdio(stdio::Stdio::spawn(launch, sender)?), events })
     }

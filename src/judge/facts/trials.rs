@@ -1,7 +1,7 @@
 //! What the trials of each task add up to.
 
 use super::chance;
-use crate::model::evidence::{Attempt, Study};
+use crate::model::evidence::{Attempt, EvalResults};
 use crate::model::finding::Age;
 use crate::model::report::Rate;
 use crate::model::task::{Miss, Task};
@@ -18,7 +18,7 @@ pub struct TaskFacts<'a> {
 }
 
 /// One for each task, in order. A study that was cut short shows nothing.
-pub fn of(study: &Study) -> Vec<TaskFacts<'_>> {
+pub fn of(study: &EvalResults) -> Vec<TaskFacts<'_>> {
     let rate = |attempts: &[Attempt], index: usize, is_retest: bool| {
         let own = || attempts.iter().filter(|own| (own.task, own.is_retest) == (index, is_retest));
         let passed = own().filter(|own| study.tasks[index].standing(&own.choices).miss.is_none());
@@ -43,7 +43,7 @@ pub fn of(study: &Study) -> Vec<TaskFacts<'_>> {
 }
 
 /// The tasks that the first trials give cause to test again.
-pub fn suspects(study: &Study) -> Vec<usize> {
+pub fn suspects(study: &EvalResults) -> Vec<usize> {
     let facts = of(study).into_iter().enumerate();
     facts.filter(|(_, own)| chance::is_suspect(own.base, own.head)).map(|(at, _)| at).collect()
 }

@@ -1,22 +1,22 @@
 //! Everything that was learnt about a server. The rules read this and nothing else.
 
 mod call;
+mod eval;
 mod experiment;
 mod live;
 mod outcome;
 mod source;
-mod study;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::call::*;
+pub use self::eval::*;
 pub use self::experiment::*;
 pub use self::live::*;
 pub use self::outcome::*;
 pub use self::source::*;
-pub use self::study::*;
 use super::catalog::{Catalog, List};
 use super::finding::{Category, Needs};
 use super::snapshot::Run;
@@ -50,7 +50,7 @@ pub struct Evidence {
     pub setup: Option<crate::model::client_entry::Setup>,
     pub neighbours: Option<crate::model::client_entry::Neighbours>,
     /// What a model made of it, if one was named.
-    pub study: Option<Study>,
+    pub eval: Option<EvalResults>,
     pub not_checked: Vec<NotChecked>,
     pub secrets: Secrets,
 }
@@ -67,7 +67,7 @@ impl Evidence {
             Needs::Connection => self.transport.is_live() || self.live.connect_failure.is_some(),
             Needs::Calls => self.probes.were_on && self.has_listing(),
             Needs::Baseline => self.earlier.is_some() && self.has_listing(),
-            Needs::Model => self.study.is_some(),
+            Needs::Model => self.eval.is_some(),
             Needs::Source => self.source.is_some(),
             Needs::ClientEntry => self.setup.is_some() || self.neighbours.is_some(),
         }

@@ -9,7 +9,7 @@ use crate::util::json;
 use crate::util::text::clip;
 
 pub fn tasks<'a>(facts: &Facts<'a>) -> Vec<TaskFacts<'a>> {
-    facts.evidence.study.as_ref().map(trials::of).unwrap_or_default()
+    facts.evidence.eval.as_ref().map(trials::of).unwrap_or_default()
 }
 
 pub fn request(facts: &Facts, task: &TaskFacts) -> String {

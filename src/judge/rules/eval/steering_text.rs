@@ -25,7 +25,7 @@ pub static RULE: Rule = Rule {
 const SHORTEST_QUOTE: usize = 12;
 
 fn check(facts: &Facts, out: &mut Findings) {
-    let Some(study) = facts.evidence.study.as_ref().filter(|own| own.failure.is_none()) else {
+    let Some(study) = facts.evidence.eval.as_ref().filter(|own| own.failure.is_none()) else {
         return;
     };
     for doubt in &study.doubts {

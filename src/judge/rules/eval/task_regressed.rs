@@ -29,7 +29,7 @@ struct Edit<'a> {
 }
 
 fn check(facts: &Facts, out: &mut Findings) {
-    let study = facts.evidence.study.as_ref();
+    let study = facts.evidence.eval.as_ref();
     let Some(base) = study.and_then(|study| study.base_catalog.as_ref()) else { return };
     let head = facts.catalog.redacted(&facts.evidence.secrets);
     for task in &shared::tasks(facts) {

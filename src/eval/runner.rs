@@ -1,0 +1,234 @@
+//! The evaluation runner: has an LLM try each task on the head, and then on the base.
+//!
+//! Where the base did better, both get fresh trials to rule out chance. The order means that the
+//! two servers never have to run at the same time.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use anyhow::{Result, anyhow};
+
+use super::llm::{KEY, Llm, LlmOptions};
+use super::steering;
+use super::trials::{self, Round};
+use crate::gather::auth::Auth;
+use crate::gather::tool_runner::ToolRunner;
+use crate::gather::{Indicator, ServerSpec};
+use crate::judge::facts::trials::suspects;
+use crate::model::catalog::{Catalog, Tool};
+use crate::model::config::Config;
+use crate::model::evidence::{Attempt, EvalResults, Evidence, Failure};
+use crate::model::task::Task;
+use crate::util::secrets::Secrets;
+use crate::util::text::{clip, plural};
+
+/// The fewest fresh trials of each side that test a suspected regression.
+const RETESTS: usize = 10;
+
+pub struct EvalRunner<'a> {
+    /// `None` if it is skipped.
+    llm: Option<Llm>,
+    host: Host<'a>,
+    trials: usize,
+    results: EvalResults,
+    /// The head's listing, as the model is sent it.
+    head: Catalog,
+    /// The tasks that the head can be tried on.
+    tried: Vec<usize>,
+    gaps: BTreeMap<String, String>,
+}
+
+/// What the runner needs of the audit around it.
+pub struct Host<'a> {
+    pub auth: &'a Auth,
+    pub indicator: Indicator,
+    /// Words the failure of a server that does not start again.
+    pub describe: fn(&Failure, &Secrets) -> anyhow::Error,
+}
+
+/// A server that can be started again, with the tools that it listed.
+pub struct Running<'a> {
+    pub spec: &'a ServerSpec,
+    pub tools: &'a [Tool],
+}
+
+impl<'a> EvalRunner<'a> {
+    /// With no `trials`, the LLM only reviews the text.
+    pub fn new(
+        options: &LlmOptions,
+        trials: usize,
+        config: &Config,
+        host: Host<'a>,
+    ) -> Result<Self> {
+        let llm = Llm::open(options)?;
+        let no_key = format!("there is no key in {KEY}, and a fork's pull request gets none");
+        let results = EvalResults {
+            model: options.name.clone(),
+            tasks: if trials > 0 { config.tasks() } else { Vec::new() },
+            skipped: llm.is_none().then_some(no_key),
+            ..EvalResults::default()
+        };
+        let (head, tried, gaps) = Default::default();
+        Ok(Self { llm, host, trials, results, head, tried, gaps })
+    }
+
+    /// Refuses a task that names something which neither side has. `find-miss` reports the finds.
+    pub fn check_tasks(
+        &self,
+        config: &Config,
+        head: &Catalog,
+        base: Option<&Catalog>,
+    ) -> Result<()> {
+        let mut tasks = config.task.iter().filter(|_| self.trials > 0);
+        let mistake = tasks.find_map(|task| Some((task, task.mistake(head, base)?)));
+        mistake.map_or(Ok(()), |(task, mistake)| Err(config.origin.error(&task.request, &mistake)))
+    }
+
+    pub async fn try_head(
+        &mut self,
+        spec: &ServerSpec,
+        evidence: &Evidence,
+        has_base: bool,
+    ) -> Result<()> {
+        let Some(llm) = &self.llm else { return Ok(()) };
+        self.head = evidence.catalog.redacted(&evidence.secrets);
+        for (index, task) in self.results.tasks.iter().enumerate() {
+            match task.obstacle(&self.head) {
+                Some(reason) => {
+                    _ = self.gaps.insert(label(task), reason.trim_end_matches('.').into())
+                }
+                None => self.tried.push(index),
+            }
+        }
+        let turns: usize =
+            self.tried.iter().map(|at| self.results.tasks[*at].tools().len().max(1)).sum();
+        let texts = steering::texts(&self.head).len();
+        let mut estimate = format!("{} to read", plural(texts, "text"));
+        if turns > 0 {
+            let (tasks, trials) = (plural(self.tried.len(), "task"), plural(self.trials, "trial"));
+            estimate +=
+                &format!(", {tasks} × {trials}{}", if has_base { " × 2 sides" } else { "" });
+        }
+        llm.announce(texts + turns * self.trials * (1 + usize::from(has_base)), &estimate)?;
+
+        let progress = self.host.indicator.open_with(&evidence.secrets);
+        match unless_stopped(spec, steering::review(llm, &self.head, &progress)).await {
+            Ok((doubts, unread)) => {
+                self.results.doubts = doubts;
+                for owner in unread {
+                    let what = format!(
+                        "steering text: {}",
+                        owner.as_deref().unwrap_or("the instructions")
+                    );
+                    self.gaps.insert(what, "the model gave no verdict".into());
+                }
+            }
+            Err(error) => self.results.failure = Some(format!("{error:#}")),
+        }
+        drop(progress);
+        let running = Running { spec, tools: &evidence.catalog.tools };
+        self.results.head = self.round(None, &running, &self.tried.clone(), 0..self.trials).await;
+        Ok(())
+    }
+
+    pub fn has_tried_base(&self) -> bool {
+        self.results.base_catalog.is_some()
+    }
+
+    /// Offers the model the base's listing, and has `running` answer its calls.
+    pub async fn try_base(&mut self, catalog: &Catalog, running: &Running<'_>) {
+        let mut tasks = self.tried.clone();
+        tasks.retain(|index| self.results.tasks[*index].obstacle(catalog).is_none());
+        self.results.base = self.round(Some(catalog), running, &tasks, 0..self.trials).await;
+        let fresh =
+            self.round(Some(catalog), running, &suspects(&self.results), self.retests()).await;
+        self.results.base.extend(fresh);
+        self.results.base_catalog = Some(catalog.clone());
+    }
+
+    fn retests(&self) -> Range<usize> {
+        self.trials..self.trials + self.trials.max(RETESTS)
+    }
+
+    /// Gives the head its fresh trials, and adds all that was seen to its evidence.
+    pub async fn finish(mut self, spec: &ServerSpec, evidence: &mut Evidence) {
+        let running = Running { spec, tools: &evidence.catalog.tools };
+        let fresh = self.round(None, &running, &suspects(&self.results), self.retests()).await;
+        self.results.head.extend(fresh);
+        if let Some(llm) = &self.llm {
+            self.results.spent = llm.spent();
+            llm.cache_error.take().iter().for_each(|error| log::warn!("{error}"));
+        }
+        if !self.tried.is_empty() && self.results.head.is_empty() {
+            self.results.failure.get_or_insert("the model ran out of tokens in every trial".into());
+        }
+        let skipped =
+            self.results.skipped.clone().map(|reason| ("a model's checks".into(), reason));
+        self.gaps.into_iter().chain(skipped).for_each(|(what, reason)| evidence.skip(what, reason));
+        evidence.eval = Some(self.results);
+    }
+
+    /// Tries `tasks` on the listing of the `base`, or else of the head.
+    async fn round(
+        &mut self,
+        base: Option<&Catalog>,
+        running: &Running<'_>,
+        tasks: &[usize],
+        samples: Range<usize>,
+    ) -> Vec<Attempt> {
+        let is_wanted = self.results.failure.is_none() && !tasks.is_empty();
+        let Some(llm) = self.llm.as_ref().filter(|_| is_wanted) else { return Vec::new() };
+        if samples.start > 0 && base.is_some() {
+            let (count, calls) = (plural(tasks.len(), "task"), 2 * tasks.len() * samples.len());
+            log::info!(
+                "mcpcheck: {count} did better on the base. Retesting takes about {calls} calls"
+            );
+        }
+        let tasks = tasks.iter().map(|index| (*index, &self.results.tasks[*index])).collect();
+        let (spec, catalog) = (running.spec, base.unwrap_or(&self.head));
+        let work = async {
+            let (mut spec, secrets) = (spec.clone(), spec.secrets());
+            let started = spec.start().await.map_err(|failure| {
+                (self.host.describe)(&failure, &secrets).context("the server did not start again")
+            })?;
+            self.host.auth.apply_again(&mut spec, started.is_some()).await?;
+            let mut tools = ToolRunner::new(&spec, running.tools)?;
+            let (round, progress) =
+                (Round { tasks, samples }, self.host.indicator.open(|| secrets));
+            let attempts = trials::run(llm, catalog, &mut tools, round, &progress).await;
+            let unrun = tools.close().await;
+            if let Some(server) = started {
+                server.stop().await;
+            }
+            Ok((attempts?, unrun))
+        };
+        let (attempts, unrun) = match unless_stopped(spec, work).await {
+            Ok(outcome) => outcome,
+            Err(error) => {
+                self.results.failure = Some(format!("{error:#}"));
+                return Vec::new();
+            }
+        };
+        for (tool, reason) in unrun.into_iter().filter(|_| base.is_none()) {
+            self.gaps.insert(format!("what a model does with the result: {tool}"), reason.into());
+        }
+        if attempts.iter().any(Option::is_none) {
+            self.gaps.insert(
+                "some trials".into(),
+                "the model ran out of tokens, so they do not count".into(),
+            );
+        }
+        attempts.into_iter().flatten().collect()
+    }
+}
+
+fn label(task: &Task) -> String {
+    format!("the task \"{}\"", clip(task.text(), 60).replace(": ", " "))
+}
+
+async fn unless_stopped<T>(spec: &ServerSpec, work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::select! {
+        outcome = work => outcome,
+        stopped = spec.options.stop.wait() => Err(anyhow!(stopped.reason())),
+    }
+}

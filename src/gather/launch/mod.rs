@@ -1,0 +1,112 @@
+//! Starting child processes: stdio servers, `--start` servers and builds.
+//!
+//! All of them go through [`Process::spawn`], which is therefore the place for a sandbox.
+
+mod background;
+mod environment;
+pub mod reaper;
+pub mod scratch;
+mod spec;
+
+use std::path::PathBuf;
+use std::process::{ExitStatus, Stdio};
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
+
+pub use self::background::{Background, Build};
+pub use self::environment::{GIT_VARIABLES, belongs_to_ci};
+pub use self::spec::ServerSpec;
+use crate::model::client_entry::Inherits;
+use crate::model::evidence::Failure;
+use crate::util::text::code;
+
+/// A command, with its working directory and environment.
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    pub command: Vec<String>,
+    /// Set on top of the inherited environment.
+    pub env: Vec<(String, String)>,
+    pub inherits: Inherits,
+    /// Variables that it does not get, whatever `inherits` says.
+    pub unset: &'static [&'static str],
+    pub cwd: PathBuf,
+    /// The command is a script for the system's shell. Only a build is.
+    pub is_script: bool,
+}
+
+impl Launch {
+    /// Finds the program as a shell would, `npx.cmd` and its like included.
+    pub fn program(&self) -> Result<PathBuf, String> {
+        let name = self.command.first().map_or("", String::as_str);
+        let own_path =
+            self.env.iter().rfind(|(key, _)| key == "PATH").map(|(_, value)| value.into());
+        which::which_in(name, own_path.or_else(|| std::env::var_os("PATH")), &self.cwd).map_err(
+            |_| {
+                if !name.contains(['/', '\\']) {
+                    format!("the command {} is not on PATH", code(name))
+                } else if self.cwd.join(name).exists() {
+                    format!("{} is not executable", code(name))
+                } else {
+                    format!("there is no file {}", code(name))
+                }
+            },
+        )
+    }
+}
+
+/// A child in a process group of its own. The whole group is killed when this is dropped.
+pub struct Process {
+    pub child: Box<dyn ChildWrapper>,
+    pub id: u32,
+}
+
+impl Process {
+    pub fn spawn(launch: &Launch, [stdin, stdout, stderr]: [Stdio; 3]) -> Result<Self, Failure> {
+        let program = match launch.is_script {
+            true => if cfg!(windows) { "cmd" } else { "sh" }.into(),
+            false => launch.program().map_err(Failure::Launch)?,
+        };
+        let mut command = CommandWrap::with_new(&program, |command| {
+            match launch.is_script {
+                #[cfg(windows)]
+                true => command.raw_arg(format!("/D /S /C \"{}\"", launch.command.join(" "))),
+                #[cfg(not(windows))]
+                true => command.arg("-ec").args(&launch.command),
+                false => command.args(launch.command.iter().skip(1)),
+            };
+            command.current_dir(&launch.cwd).stdin(stdin).stdout(stdout).stderr(stderr);
+            environment::apply(launch, command);
+        });
+        command.wrap(KillOnDrop);
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::JobObject);
+        // Arguments and values may be secrets, so they are never logged.
+        let names: Vec<_> = launch.env.iter().map(|(name, _)| name).collect();
+        log::debug!("launching {program:?} in {:?}, with the variables {names:?}", launch.cwd);
+        let spawned = reaper::watch(|| {
+            let child = command.spawn()?;
+            Ok((child.id().ok_or(std::io::ErrorKind::NotFound)?, child))
+        });
+        spawned.map(|(id, child)| Self { child, id }).map_err(|error| {
+            let program = code(&program.to_string_lossy());
+            Failure::Launch(format!("{program} could not be started: {error}"))
+        })
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.start_kill();
+        reaper::release(self.id);
+    }
+}
+
+/// How a process ended, as it reads after "the server".
+pub fn describe_exit(status: ExitStatus) -> String {
+    match status.code() {
+        Some(code) => format!("exited with status {code}"),
+        None => format!("was killed by {status}"),
+    }
+}

@@ -1,0 +1,96 @@
+//! Python projects: the install and start commands. Nothing is installed outside the project's own
+//! virtual environment.
+
+use toml::{Table, Value};
+
+use super::programs::{Program, server_among};
+use super::project::{Place, Recipe, action};
+use crate::util::text::regex;
+
+/// `--python` also serves an environment that was made without pip.
+const PIP: &str =
+    "(test -d .venv || python3 -m venv .venv) && python3 -m pip --python .venv install";
+
+fn table<'a>(manifest: &'a Table, path: &[&str]) -> Option<&'a Table> {
+    path.iter().try_fold(manifest, |table, key| table.get(*key)?.as_table())
+}
+
+pub fn recipe(place: &Place) -> Option<Recipe> {
+    let manifest: Table =
+        place.text("pyproject.toml").and_then(|text| text.parse().ok()).unwrap_or_default();
+    let is_package = ["project", "build-system"].iter().any(|key| manifest.contains_key(*key));
+    let is_locked =
+        |lock: &str| is_package && place.ups().any(|up| place.has(&format!("{up}{lock}")));
+    let pinned = place.text(".python-version").unwrap_or_default();
+    let needed = table(&manifest, &["project"]).and_then(|project| project.get("requires-python"));
+    let version = format!(
+        "\"3.{}\"",
+        minor_version(&pinned, needed.and_then(Value::as_str).unwrap_or_default())
+    );
+    let mut steps = vec![action("actions/setup-python@v6", &[("python-version", &version)])];
+    let (build, runner) = match () {
+        () if is_locked("uv.lock") => {
+            steps = vec![action("astral-sh/setup-uv@v7", &[("enable-cache", "false")])];
+            ("uv sync --frozen --no-dev --inexact".to_owned(), "uv run --no-sync ")
+        }
+        () if is_locked("poetry.lock") => {
+            steps.push("- run: pipx install poetry".into());
+            ("poetry install --only main".to_owned(), "poetry run ")
+        }
+        () if is_locked("pdm.lock") => {
+            steps.push("- run: pipx install pdm".into());
+            ("pdm sync --prod".to_owned(), "pdm run ")
+        }
+        () if is_package => (format!("{PIP} --editable ."), ".venv/bin/"),
+        () if place.has("requirements.txt") => (format!("{PIP} -r requirements.txt"), ".venv/bin/"),
+        () => return None,
+    };
+    let declared = [&["project", "scripts"][..], &["tool", "poetry", "scripts"]];
+    let scripts = declared.iter().filter_map(|path| table(&manifest, path)).flatten();
+    let scripts = scripts.map(|(name, target)| Program {
+        name: name.clone(),
+        entry: target
+            .as_str()
+            .unwrap_or_default()
+            .split(':')
+            .next()
+            .unwrap_or_default()
+            .replace('.', "/"),
+        command: format!("{runner}{name}"),
+    });
+    let modules = modules(place).into_iter().map(|name| Program {
+        entry: format!("{name}/__main__"),
+        command: format!("{runner}python -m {name}"),
+        name,
+    });
+    let package = [&["project"][..], &["tool", "poetry"]]
+        .iter()
+        .find_map(|path| table(&manifest, path)?.get("name")?.as_str());
+    let server =
+        server_among(scripts.chain(modules).collect(), package.unwrap_or_default(), place.code);
+    Some(Recipe {
+        commands: Vec::from_iter(server),
+        build: Some(build),
+        steps,
+        extensions: "py",
+        ..Recipe::default()
+    })
+}
+
+/// The packages that can be run with `python -m`.
+fn modules(place: &Place) -> Vec<String> {
+    let entries =
+        ["src", "."].into_iter().filter_map(|folder| place.folder.join(folder).read_dir().ok());
+    let packages =
+        entries.flatten().flatten().filter(|entry| entry.path().join("__main__.py").is_file());
+    let mut names: Vec<_> =
+        packages.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort();
+    names
+}
+
+/// The version that is pinned, or else a recent one that the project allows.
+fn minor_version(pinned: &str, needed: &str) -> u32 {
+    let minor = |text: &str| regex!(r"^[>=~ ]*3\.(\d+)").captures(text)?[1].parse::<u32>().ok();
+    minor(pinned).unwrap_or(minor(needed).unwrap_or(0).max(12))
+}

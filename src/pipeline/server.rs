@@ -1,0 +1,40 @@
+//! Gathering evidence from one server: start it, authenticate, audit it and stop it.
+
+use anyhow::{Result, anyhow};
+
+use crate::gather::auth::Auth;
+use crate::gather::{self, Indicator, ServerSpec};
+use crate::judge::facts::diagnosis::telling_end;
+use crate::model::catalog::List;
+use crate::model::evidence::{Evidence, Failure};
+use crate::util::secrets::Secrets;
+use crate::util::text::{clip, squeeze};
+
+pub async fn examine(spec: &ServerSpec, auth: &Auth, indicator: Indicator) -> Result<Evidence> {
+    log::debug!("gathering evidence from {}", spec.target.label(&spec.typed, &spec.secrets()));
+    let started = match spec.start().await {
+        Ok(started) => started,
+        Err(failure) => return Ok(spec.failed(failure)),
+    };
+    let mut spec = spec.clone();
+    auth.apply(&mut spec).await?;
+    let own = spec.clone();
+    let evidence = gather::gather(&spec, &indicator.open(move || own.secrets())).await?;
+    if let Some(server) = started {
+        server.stop().await;
+    }
+    Ok(evidence)
+}
+
+/// Why the server's tools are not known, if they are not.
+pub fn listing_failure(evidence: &Evidence) -> Option<&Failure> {
+    let failure = evidence.live.connect_failure.as_ref().or(evidence.live.failure_of(List::Tools));
+    failure.filter(|_| !evidence.has_listing())
+}
+
+/// A failure in one line, with the end of the server's output.
+pub fn describe(failure: &Failure, secrets: &Secrets) -> anyhow::Error {
+    let output = clip(&squeeze(&telling_end(&secrets.redact_all(&failure.output()))), 400);
+    let summary = secrets.redact(&failure.summary());
+    if output.is_empty() { anyhow!(summary) } else { anyhow!("{summary}: {output}") }
+}

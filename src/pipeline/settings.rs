@@ -1,0 +1,252 @@
+//! Merges a front end's options with mcpcheck.toml. The options win.
+
+use std::path::{Path, PathBuf};
+
+use super::options::{AuditOptions, GateOptions, ServerOptions, TargetWords};
+use crate::eval::llm::KEY;
+use crate::gather::launch::{Build, belongs_to_ci};
+use crate::gather::probes::{self, Writes};
+use crate::gather::source::tree::Tree;
+use crate::gather::target::{self, Target};
+use crate::gather::{Options, ServerSpec, Stop};
+use crate::judge;
+use crate::judge::gate::Gate;
+use crate::model::config::{self, Config, Words};
+use crate::model::revision::{LEGACY, MODERN};
+use crate::util::text::regex;
+use anyhow::{Context, Result, bail};
+
+/// Reads the config at `path`, or mcpcheck.toml if there is one.
+pub fn config(path: Option<&Path>) -> Result<Config> {
+    let default = Some(Path::new(config::FILE_NAME)).filter(|path| path.exists());
+    path.or(default).map_or(Ok(Config::default()), judge::read_config)
+}
+
+/// Checks `text`, as the content of the config at `path`.
+pub fn parse_config(path: &Path, text: String) -> Result<Config> {
+    let ids: Vec<_> = judge::rules::all().map(|rule| rule.id).collect();
+    Config::parse(path, text, &ids, &[&[MODERN][..], &LEGACY].concat())
+}
+
+/// A path of the config's, as seen from the working directory.
+pub fn from_config(config: &Config, path: Option<&PathBuf>) -> Option<PathBuf> {
+    path.map(|path| target::join(config.origin.folder(), path))
+}
+
+/// The source to scan.
+pub fn tree(path: Option<&PathBuf>, config: &Config) -> Result<Tree> {
+    let path = path.cloned().or(from_config(config, config.source.as_ref())).unwrap_or(".".into());
+    Tree::at(&path).context(format!("cannot scan {}", path.display()))
+}
+
+/// The config's target, as it would be typed.
+pub fn target_of(config: &Config) -> Option<String> {
+    config.target.as_ref().map(|words| spelling(words.get_ref()))
+}
+
+fn spelling(words: &Words) -> String {
+    match words {
+        Words::Line(line) => line.clone(),
+        Words::List(words) => target::quote(words),
+    }
+}
+
+impl TargetWords {
+    /// As it was typed.
+    pub fn typed(&self) -> Option<String> {
+        match (&self.target[..], &self.command[..]) {
+            ([], []) => None,
+            ([single], []) => Some(single.clone()),
+            (target, words) => Some(target::quote(&[target, words].concat())),
+        }
+    }
+
+    fn parse(&self) -> Result<Target> {
+        match (&self.target[..], &self.command[..]) {
+            ([single], []) => Target::parse(single, Path::new(".")),
+            (target, words) => Target::from_words(&[target, words].concat()),
+        }
+    }
+
+    /// Whether it is the config's server. The config's credentials and commands are for no other.
+    fn is_own(&self, config: &Config) -> bool {
+        let (Some(own), Some(typed)) = (&config.target, self.typed()) else { return true };
+        let (own, folder) = (spelling(own.get_ref()), config.origin.folder());
+        let both = Target::parse(&own, folder).ok().zip(self.parse().ok());
+        own == typed
+            || both
+                .is_some_and(|(own, other)| own.resolved(folder) == other.resolved(Path::new(".")))
+    }
+}
+
+/// The build to run. The config's runs only where there is a base, or when it is asked for.
+pub fn build(args: &AuditOptions, config: &Config, has_base: bool) -> Option<Build> {
+    let is_wanted = has_base || args.base.rebuild;
+    let configured =
+        config.server.build.as_ref().filter(|_| is_wanted && args.target.is_own(config));
+    let (script, folder) = match &args.base.build {
+        Some(script) => (script, Path::new(".")),
+        None => (configured?, config.origin.folder()),
+    };
+    // The server's variables are not the build's, but `--env` also lets the CI's own through.
+    let passed = args.server.env.iter().filter(|name| belongs_to_ci(name) && *name != KEY);
+    let env = passed.filter_map(|name| Some((name.clone(), std::env::var(name).ok()?))).collect();
+    Some(Build { script: script.clone(), folder: folder.to_owned(), env, unset: &[] })
+}
+
+/// The command that serves the target's URL, and the folder that its paths start from.
+pub fn start<'a>(args: &'a AuditOptions, config: &'a Config) -> Option<(&'a String, &'a Path)> {
+    let configured = config.server.start.as_ref().filter(|_| args.target.is_own(config));
+    let given = args.base.start.as_ref().map(|command| (command, Path::new(".")));
+    given.or(configured.map(|command| (command, config.origin.folder())))
+}
+
+/// The server to audit. Its files must be there, so call this after any build.
+pub fn spec(args: &AuditOptions, config: &Config) -> Result<ServerSpec> {
+    let spec = named(&args.target, &args.server, config)?;
+    let start = start(args, config).map(|(command, folder)| {
+        match (&spec.target, Target::parse(command, folder).context("--start")?) {
+            (Target::Url(_), Target::Command(words)) => Ok(words),
+            _ => bail!("--start takes a command, and the target must be the URL that it serves"),
+        }
+    });
+    Ok(ServerSpec { start: start.transpose()?, ..spec })
+}
+
+/// The server that `named` gives, or else the config's, without a command to start it.
+pub fn named(named: &TargetWords, args: &ServerOptions, config: &Config) -> Result<ServerSpec> {
+    let Some(typed) = named.typed() else {
+        return configured(args, config)?
+            .context("there is no target: name a server to audit, or try `mcpcheck demo`");
+    };
+    let (target, is_own) = (named.parse()?, named.is_own(config));
+    let is_live = !matches!(target, Target::Saved(_));
+    if is_live && !is_own && !(config.server.env.is_empty() && config.server.headers.is_empty()) {
+        log::warn!(
+            "this is not the target of {}, so its `env` and `headers` are not used",
+            config.origin.path.display()
+        );
+    }
+    let is_own = is_own && is_live;
+    Ok(ServerSpec::new(target, typed, options(args, config, is_own)?))
+}
+
+/// The server that the config names, if it names one.
+pub fn configured(args: &ServerOptions, config: &Config) -> Result<Option<ServerSpec>> {
+    let Some(words) = &config.target else { return Ok(None) };
+    let typed = spelling(words.get_ref());
+    let target = Target::parse(&typed, config.origin.folder())
+        .map_err(|error| config.origin.error(words, &format!("{error:#}")))?;
+    let mut options = options(args, config, true)?;
+    options.cwd.get_or_insert_with(|| config.origin.folder().to_owned());
+    Ok(Some(ServerSpec::new(target, typed, options)))
+}
+
+pub fn options(args: &ServerOptions, config: &Config, is_own: bool) -> Result<Options> {
+    let (defaults, server) = (Options::default(), &config.server);
+    let mut options = Options {
+        timeout: args.timeout.or(server.timeout.map(|time| time.0)).unwrap_or(defaults.timeout),
+        startup_timeout: args
+            .startup_timeout
+            .or(server.startup_timeout.map(|time| time.0))
+            .unwrap_or(defaults.startup_timeout),
+        cwd: args.cwd.clone().or(from_config(config, server.cwd.as_ref().filter(|_| is_own))),
+        protocol: args
+            .protocol
+            .clone()
+            .or(server.protocol.as_ref().map(|revision| revision.get_ref().clone())),
+        probes: !args.no_probes && server.probes != Some(false),
+        probing: probes::Settings {
+            writes: match () {
+                () if args.allow_write => Writes::All,
+                () if args.allow_listed_writes => Writes::Listed,
+                () => Writes::None,
+            },
+            declared: config.probe.clone(),
+            scenarios: config.scenario.clone(),
+            max_calls: server.max_calls,
+            max_calls_per_tool: server.max_calls_per_tool,
+            only: None,
+        },
+        stop: stop(args, config),
+        ..defaults
+    };
+    for (table, list) in [(&server.env, &mut options.env), (&server.headers, &mut options.headers)]
+        .into_iter()
+        .filter(|_| is_own)
+    {
+        for (name, value) in table {
+            list.push((
+                name.clone(),
+                expand(value).context(format!("{}: {name}", config.origin.path.display()))?,
+            ));
+        }
+    }
+    for entry in &args.env {
+        options.env.push(match entry.split_once('=') {
+            Some(("", _)) => bail!("--env needs a name: KEY or KEY=VALUE"),
+            Some((name, value)) => (name.into(), value.into()),
+            None if entry == KEY => {
+                bail!("--env {KEY}: the model's key is never given to a server")
+            }
+            None => (entry.clone(), std::env::var(entry).context(format!("--env {entry}"))?),
+        });
+    }
+    for header in &args.header {
+        // The message does not quote the header, which may be a bare token.
+        let Some((name, value)) = header.split_once(':') else {
+            bail!("--header needs the form 'Name: value'")
+        };
+        options.set_header(name.trim(), value.trim());
+    }
+    Ok(options)
+}
+
+/// When a run that begins now is to end.
+pub fn stop(args: &ServerOptions, config: &Config) -> Stop {
+    let limit = args.max_time.or(config.server.max_time.map(|time| time.0));
+    Stop {
+        deadline: limit.and_then(|time| tokio::time::Instant::now().checked_add(time)),
+        interrupt: None,
+    }
+}
+
+/// Replaces each `${NAME}` with that variable's value.
+fn expand(text: &str) -> Result<String> {
+    let (mut out, mut done) = (String::new(), 0);
+    for found in regex!(r"\$\{\w+\}").find_iter(text) {
+        let name = &text[found.start() + 2..found.end() - 1];
+        if belongs_to_ci(name) {
+            bail!(
+                "a config may not read {name}, which belongs to the CI; pass it with --env or --header"
+            );
+        }
+        out += &text[done..found.start()];
+        out += &std::env::var(name).ok().context(format!("{name}: it is not set"))?;
+        done = found.end();
+    }
+    Ok(out + &text[done..])
+}
+
+pub fn gate(args: &GateOptions, config: &Config) -> Gate {
+    let gate = &config.gate;
+    Gate {
+        fail_on: args.fail_on.or(gate.fail_on).unwrap_or_default(),
+        min_score: args.min_score.or(gate.min_score.as_ref().map(|score| *score.get_ref())),
+        max_tokens: args.max_tokens.or(gate.max_tokens),
+        max_drop: args.max_drop.or(gate.max_drop),
+        max_token_growth: args.max_token_growth.or(gate.max_token_growth),
+        allow_breaking: args.allow_breaking || gate.allow_breaking,
+        clients: if args.client.is_empty() { &config.clients } else { &args.client }.clone(),
+        ..Gate::default()
+    }
+}
+
+/// Whether a limit is set that only a comparison can check.
+pub fn needs_baseline(args: &GateOptions, config: &Config) -> bool {
+    let limits = gate(args, config);
+    args.pinned
+        || config.gate.pinned
+        || limits.max_drop.is_some()
+        || limits.max_token_growth.is_some()
+}
