@@ -10,8 +10,10 @@ pub enum Exit {
     NothingToCheck = 3,
 }
 
-/// Exits with no server left running and no file half written.
-pub fn leave(code: i32) -> ! {
-    let _held = (reaper::sweep(), crate::util::files::hold_writes());
+/// Exits with no server left running and no file half written. `last_words` runs in between.
+pub fn leave(code: i32, last_words: fn()) -> ! {
+    let _no_servers = reaper::sweep();
+    last_words();
+    let _no_writes = crate::util::files::hold_writes();
     std::process::exit(code)
 }

@@ -34,12 +34,13 @@ pub fn main() -> ! {
     };
     let thread =
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).context("cannot start");
-    match thread.map(std::thread::JoinHandle::join) {
-        Ok(Ok(Ok(exit))) => leave(exit as i32),
+    let code = match thread.map(std::thread::JoinHandle::join) {
+        Ok(Ok(Ok(exit))) => exit as i32,
         Ok(Ok(Err(error))) | Err(error) => {
             log::error!("{error:#}");
-            leave(Exit::BadInput as i32)
+            Exit::BadInput as i32
         }
-        Ok(Err(_panic)) => leave(101),
-    }
+        Ok(Err(_panic)) => 101,
+    };
+    leave(code, || {})
 }

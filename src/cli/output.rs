@@ -1,9 +1,11 @@
 //! Writes an audit's outputs (stdout, report files and the snapshot), and picks the exit code.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::args::OutputArgs;
-use super::console;
+use super::console::{self, without_colour};
 use super::exit::Exit;
 use super::watch::Last;
 use crate::github::run::{Run, write_summary};
@@ -32,36 +34,39 @@ pub fn write(graded: &Graded, output: &OutputArgs, last: Option<&mut Last>) -> R
     Ok(if report.gate.passed && !is_unsaved { Exit::Passed } else { Exit::Failed })
 }
 
-/// Writes every output, even after one has failed.
+/// Prints one format and writes the others to their files, even after one has failed.
+pub fn emit(
+    shown: Format,
+    saved: &[(Format, PathBuf)],
+    render: impl Fn(Format) -> String,
+) -> Vec<Result<()>> {
+    let save =
+        |(format, path): &(_, PathBuf)| files::write(path, &without_colour(&render(*format)));
+    [console::print(&render(shown))].into_iter().chain(saved.iter().map(save)).collect()
+}
+
 fn write_all(graded: &Graded, output: &OutputArgs) -> Result<()> {
     let Outcome { report, audit, .. } = &graded.outcome;
     let view = View { verbose: output.verbose, width: console::width() };
-    let mut outcomes = vec![console::print(&show::render(report, output.format(), view))];
-    for (format, path) in &output.files {
-        outcomes.push(files::write(
-            path,
-            &console::without_colour(&show::render(report, *format, view)),
-        ));
-    }
-    match &output.save {
-        Some(path) if audit.evidence.stopped.is_some() => {
-            log::warn!("{} was not written, because the audit was not finished", path.display())
+    let mut outcomes =
+        emit(output.format(), &output.files, |format| show::render(report, format, view));
+    if let Some(path) = &output.save {
+        let refuse = |reason| log::warn!("{} was not written, because {reason}", path.display());
+        if audit.evidence.stopped.is_some() {
+            refuse("the audit was not finished");
+        } else if graded.saves_its_baseline && !report.gate.passed {
+            refuse(
+                "it is the baseline of a gate that failed. To accept the changes, save it with --no-baseline",
+            );
+        } else if !audit.is_gradable() {
+            refuse("the server could not be audited or lists nothing");
+        } else {
+            outcomes.push(files::write(path, &audit.snapshot()));
         }
-        Some(path) if graded.saves_its_baseline && !report.gate.passed => log::warn!(
-            "{} was not written, because it is the baseline of a gate that failed. To accept the changes, save it with --no-baseline",
-            path.display()
-        ),
-        Some(path) if audit.is_gradable() => outcomes.push(files::write(path, &audit.snapshot())),
-        Some(path) => log::warn!(
-            "{} was not written, because the server could not be audited or lists nothing",
-            path.display()
-        ),
-        None => {}
     }
     if output.format() == Format::Github {
-        let files_url = Run::from_environment()
-            .ok()
-            .and_then(|run| run.files_url(variable("GITHUB_REPOSITORY").as_deref(), None));
+        let (run, repository) = (Run::from_environment().ok(), variable("GITHUB_REPOSITORY"));
+        let files_url = run.and_then(|run| run.files_url(repository.as_deref(), None));
         outcomes.push(write_summary(report, files_url));
     }
     for caveat in report.gate.caveats.iter().filter(|_| output.format() != Format::Terminal) {

@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
-use super::console;
+use super::{console, exit};
 use crate::gather::Cleanup;
-use crate::gather::launch::reaper;
 
 /// How long the partial report may take.
 const GRACE: Duration = Duration::from_secs(20);
@@ -26,10 +25,7 @@ async fn handle(code: i32) {
             tokio::time::sleep(GRACE).await;
         }
     }
-    let _held = reaper::sweep();
-    console::interrupted();
-    let _writes = crate::util::files::hold_writes();
-    std::process::exit(code)
+    exit::leave(code, console::interrupted)
 }
 
 pub fn watch() {

@@ -31,17 +31,14 @@ impl Last {
         findings: impl IntoIterator<Item = &'a ReportedFinding>,
     ) -> bool {
         let steady = findings.into_iter().filter(|finding| !finding.timed);
-        let mut parts: Vec<_> = steady
-            .flat_map(|finding| {
-                [
-                    finding.fingerprint.as_str(),
-                    finding.severity.noun(),
-                    finding.cause.as_deref().unwrap_or_default(),
-                ]
-            })
-            .collect();
-        parts.push(state);
-        let now = crate::util::hash::digest(&parts);
+        let parts = steady.flat_map(|own| {
+            [
+                own.fingerprint.as_str(),
+                own.severity.noun(),
+                own.cause.as_deref().unwrap_or_default(),
+            ]
+        });
+        let now = crate::util::hash::digest(&Vec::from_iter(parts.chain([state])));
         self.0.replace(now.clone()) != Some(now)
     }
 }

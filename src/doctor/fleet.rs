@@ -1,4 +1,4 @@
-//! Checking configured servers side by side. Only a report outlives each server's turn.
+//! Audits the configured servers concurrently. Only each one's report is kept, to bound memory.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use super::pins::Pins;
 use super::report::{Checked, Status};
 use crate::gather::client_config::Configured;
 use crate::gather::target::{self, Target};
-use crate::gather::{self, Options, Progress, Step};
+use crate::gather::{self, Options, Progress, ServerSpec, Step};
 use crate::judge::facts::threats::{self, Owner, disguise, steering};
 use crate::judge::{Audit, rules};
 use crate::model::catalog::Catalog;
@@ -52,12 +52,15 @@ pub async fn check(servers: Vec<Configured>, plan: Plan) -> Vec<(Checked, Option
     done.into_iter().map(|(_, result)| result).collect()
 }
 
-/// The target of an entry, and how the user would type it.
-pub fn target_of(setup: &Setup) -> (Target, String) {
-    setup.url.clone().map_or_else(
-        || (Target::Command(setup.command.clone()), target::quote(&setup.command)),
-        |url| (Target::Url(url.clone()), url.into()),
-    )
+/// The server of an entry, as its client would run it.
+pub fn spec_of(setup: &Setup, options: &Options) -> ServerSpec {
+    let (env, headers, cwd) = (setup.env.clone(), setup.headers.clone(), Some(setup.cwd.clone()));
+    let options = Options { env, headers, cwd, inherits: setup.app.inherits(), ..options.clone() };
+    let (target, typed) = match &setup.url {
+        Some(url) => (Target::Url(url.clone()), url.to_string()),
+        None => (Target::Command(setup.command.clone()), target::quote(&setup.command)),
+    };
+    ServerSpec::new(target, typed, options)
 }
 
 fn reason_not_to_start(server: &Configured, plan: &Plan) -> Option<String> {
@@ -78,15 +81,8 @@ fn reason_not_to_start(server: &Configured, plan: &Plan) -> Option<String> {
 
 async fn check_one(server: Configured, plan: Arc<Plan>) -> (Checked, Option<Catalog>) {
     let setup = &server.setup;
-    let (target, typed) = target_of(setup);
-    let options = Options {
-        env: setup.env.clone(),
-        headers: setup.headers.clone(),
-        cwd: Some(setup.cwd.clone()),
-        inherits: setup.app.inherits(),
-        ..plan.options.clone()
-    };
-    let secrets = options.secrets(&target);
+    let spec = spec_of(setup, &plan.options);
+    let secrets = spec.secrets();
     let mut evidence = Evidence { secrets: secrets.clone(), ..Evidence::default() };
     let name = setup.name.clone();
     let say = move |step: &str| log::debug!("{name}: {}", secrets.redact_all(step));
@@ -96,25 +92,21 @@ async fn check_one(server: Configured, plan: Arc<Plan>) -> (Checked, Option<Cata
     match &not_started {
         Some(reason) => say(&format!("not started: {reason}")),
         None => {
-            say(&target.label(&typed, &evidence.secrets));
-            match gather::gather(&gather::ServerSpec::new(target, typed, options), &progress).await
-            {
+            say(&spec.label());
+            let unusable = |error| Some(Failure::Unusable(format!("{error:#}")));
+            match gather::gather(&spec, &progress).await {
                 Ok(gathered) => evidence = gathered,
-                Err(error) => {
-                    evidence.live.connect_failure = Some(Failure::Unusable(format!("{error:#}")))
-                }
+                Err(error) => evidence.live.connect_failure = unusable(error),
             }
-            evidence
-                .live
-                .connect_failure
-                .iter()
-                .for_each(|failure| say(&format!("{}\n{}", failure.summary(), failure.output())));
+            if let Some(failure) = &evidence.live.connect_failure {
+                say(&format!("{}\n{}", failure.summary(), failure.output()));
+            }
         }
     }
-    let sends_token =
-        setup.headers.iter().any(|(name, _)| crate::util::secrets::is_secret_name(name));
     let wants_login = |failure: &mut Failure| matches!(failure, Failure::Http(answer) if answer.status == 401 && answer.offers_oauth);
-    if !sends_token && evidence.live.connect_failure.take_if(wants_login).is_some() {
+    if !spec.options.has_credentials()
+        && evidence.live.connect_failure.take_if(wants_login).is_some()
+    {
         evidence = Evidence { secrets: evidence.secrets, ..Evidence::default() };
         not_started = Some("it is up, and asks for the OAuth sign-in that the client holds; to audit it, run `mcpcheck URL --login`".into());
     }
@@ -132,11 +124,8 @@ fn judge(
     let setup = &server.setup;
     let listing = (not_started.is_none() && evidence.has_listing())
         .then(|| evidence.catalog.redacted(&evidence.secrets));
-    evidence.pinned = plan
-        .pins
-        .as_ref()
-        .zip(listing.as_ref())
-        .map(|(pins, listing)| pins.closest(&setup.name, listing));
+    let pins = plan.pins.as_ref().zip(listing.as_ref());
+    evidence.pinned = pins.map(|(pins, listing)| pins.closest(&setup.name, listing));
     evidence.setup = Some(setup.clone());
     let Outcome { report, audit, entry_findings: mut own, .. } =
         pipeline::run(evidence, Default::default());
@@ -144,11 +133,10 @@ fn judge(
     own.retain(|finding| !setup.is_disabled || finding.id == rules::PLAINTEXT_SECRET.id);
     let config = config_name(&server);
     for finding in &mut own {
-        finding.location = Some(Location {
-            file: config.clone(),
-            line: server.line(finding.pointer.as_deref().unwrap_or_default()),
-        });
+        let line = server.line(finding.pointer.as_deref().unwrap_or_default());
+        finding.location = Some(Location { file: config.clone(), line });
     }
+    let json = listing.as_ref().and_then(|listing| serde_json::to_string(listing).ok());
     let report = not_started.is_none().then_some(report);
     let mut checked = Checked {
         name: audit.evidence.secrets.redact(&setup.name),
@@ -161,12 +149,7 @@ fn judge(
         findings: Vec::new(),
         report: None,
         offer: offer(&audit, setup),
-        digest: listing
-            .as_ref()
-            .map(|listing| {
-                crate::util::hash::digest(&[&serde_json::to_string(listing).unwrap_or_default()])
-            })
-            .unwrap_or_default(),
+        digest: json.map(|json| crate::util::hash::digest(&[&json])).unwrap_or_default(),
     };
     checked.add(own.into_iter().chain(report.iter().flat_map(|report| report.findings.clone())));
     (Checked { report, ..checked }, listing.filter(|_| plan.keeps_listings))

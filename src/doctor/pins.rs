@@ -1,4 +1,4 @@
-//! What each server listed when it was approved, by name, in a file that a team can share.
+//! Pinned listings: what each server listed when it was approved, in a file that a team can share.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -33,18 +33,11 @@ impl Pins {
     /// The pinned listing that is most like `listing`; empty for a server that is not pinned.
     pub fn closest(&self, name: &str, listing: &Catalog) -> Catalog {
         let likeness = |pinned: &&Catalog| {
-            (
-                *pinned == listing,
-                pinned.tools.iter().filter(|tool| listing.tools.contains(tool)).count(),
-            )
+            let shared = pinned.tools.iter().filter(|tool| listing.tools.contains(tool));
+            (*pinned == listing, shared.count())
         };
-        self.servers
-            .get(name)
-            .into_iter()
-            .flatten()
-            .max_by_key(likeness)
-            .cloned()
-            .unwrap_or_default()
+        let pinned = self.servers.get(name).into_iter().flatten();
+        pinned.max_by_key(likeness).cloned().unwrap_or_default()
     }
 
     /// Pins `listings`. A server that was not reached keeps the pin that it had.

@@ -1,7 +1,7 @@
 //! What `doctor --json` prints, and the checks that span one client's servers.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -102,7 +102,18 @@ pub struct Checkup {
 }
 
 impl Checkup {
-    pub fn read(path: &Path) -> Result<Self> {
+    /// The servers of the saved reports of shards, each once.
+    pub fn merge(shards: &[PathBuf]) -> Result<Vec<Checked>> {
+        let mut servers = BTreeMap::new();
+        for path in shards {
+            for own in Self::read(path)?.servers {
+                servers.entry((own.config.clone(), own.line, own.name.clone())).or_insert(own);
+            }
+        }
+        Ok(servers.into_values().collect())
+    }
+
+    fn read(path: &Path) -> Result<Self> {
         let document = serde_json::from_str(&files::read_text(path)?)
             .with_context(|| path.display().to_string())?;
         snapshot::check_version(&document).with_context(|| path.display().to_string())?;

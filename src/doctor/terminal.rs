@@ -1,12 +1,13 @@
-//! The checkup for a terminal: a line for each server, and under it what to mend.
+//! `doctor`'s terminal output: a line for each server, and under it what to fix.
 
 use super::report::{Checked, Checkup, Status};
+use crate::model::client_entry::App;
 use crate::model::compat;
 use crate::model::finding::{Category, Severity};
 use crate::model::report::{ReportedFinding, is_same_rule};
 use crate::show::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW, style_of};
 use crate::show::{View, item};
-use crate::util::text::{clip, plural};
+use crate::util::text::{clip, plural, sentences};
 
 /// With `quiet`, only the servers that have an error, and nothing if there are none.
 pub fn render(checkup: &Checkup, view: View, quiet: bool) -> String {
@@ -15,13 +16,9 @@ pub fn render(checkup: &Checkup, view: View, quiet: bool) -> String {
         checkup.servers.iter().filter(|server| !quiet || server.status == Status::Error).collect();
     for group in shown.chunk_by(|a, b| a.config == b.config) {
         page.gap();
-        let app =
-            Some(group[0].client).filter(|app| *app != crate::model::client_entry::App::Unknown);
-        page.hang(
-            (BOLD, &app.map(|app| format!("{}  ", app.label())).unwrap_or_default()),
-            DIM,
-            &group[0].config,
-        );
+        let app = Some(group[0].client).filter(|app| *app != App::Unknown);
+        let app = app.map(|app| format!("{}  ", app.label())).unwrap_or_default();
+        page.hang((BOLD, &app), DIM, &group[0].config);
         group.iter().for_each(|checked| server(&mut page, checked, view.verbose, quiet));
     }
     if quiet {
@@ -29,30 +26,19 @@ pub fn render(checkup: &Checkup, view: View, quiet: bool) -> String {
     }
     page.gap();
     for total in checkup.clients.iter().filter(|total| total.servers > 1) {
-        page.hang(
-            (PLAIN, ""),
-            PLAIN,
-            &format!(
-                "{} gets {} and {} from {} servers.",
-                total.client.label(),
-                plural(total.tools, "tool"),
-                plural(total.tokens, "token"),
-                total.servers
-            ),
-        );
+        let (tools, tokens) = (plural(total.tools, "tool"), plural(total.tokens, "token"));
+        let (client, servers) = (total.client.label(), total.servers);
+        let text = format!("{client} gets {tools} and {tokens} from {servers} servers.");
+        page.hang((PLAIN, ""), PLAIN, &text);
     }
     let mut counts = std::collections::BTreeMap::<_, usize>::new();
-    checkup
-        .servers
-        .iter()
-        .for_each(|server| *counts.entry((server.status, word(server))).or_default() += 1);
+    for server in &checkup.servers {
+        *counts.entry((server.status, word(server))).or_default() += 1;
+    }
     let counts: Vec<_> =
         counts.into_iter().map(|((_, word), count)| format!("{count} {word}")).collect();
-    page.hang(
-        (BOLD, &format!("{}: ", plural(checkup.servers.len(), "server"))),
-        PLAIN,
-        &counts.join(", "),
-    );
+    let lead = format!("{}: ", plural(checkup.servers.len(), "server"));
+    page.hang((BOLD, &lead), PLAIN, &counts.join(", "));
     page.finish()
 }
 
@@ -95,55 +81,33 @@ fn server(page: &mut Page, server: &Checked, verbose: bool, quiet: bool) {
         }
         _ => String::new(),
     };
-    page.hang(
-        (style, &format!("  {:<9}", word(server))),
-        PLAIN,
-        &format!("{}{facts}", clip(&server.name, 60)),
-    );
+    let lead = format!("  {:<9}", word(server));
+    page.hang((style, &lead), PLAIN, &format!("{}{facts}", clip(&server.name, 60)));
     let is_shown = |finding: &&ReportedFinding| {
-        if quiet {
-            finding.severity == Severity::Error
-        } else {
-            verbose || is_for_its_user(finding)
-        }
+        finding.severity == Severity::Error || !quiet && (verbose || is_for_its_user(finding))
     };
     let (shown, rest): (Vec<_>, Vec<_>) = server.findings.iter().partition(is_shown);
     for group in shown.chunk_by(|a, b| is_same_rule(a, b) && a.fix == b.fix) {
         for finding in group.iter().take(if verbose { usize::MAX } else { 3 }) {
-            let line = finding
-                .location
-                .as_ref()
-                .map(|at| format!(", line {}", at.line))
-                .unwrap_or_default();
-            page.hang(
-                (style_of(finding.severity), "    - "),
-                PLAIN,
-                &format!("{} ({}{line})", item(finding), finding.id),
-            );
-            finding
-                .evidence
-                .iter()
-                .flat_map(|text| text.lines())
-                .for_each(|line| page.hang((DIM, "      │ "), DIM, line));
+            let line = finding.location.as_ref().map(|at| format!(", line {}", at.line));
+            let text = format!("{} ({}{})", item(finding), finding.id, line.unwrap_or_default());
+            page.hang((style_of(finding.severity), "    - "), PLAIN, &text);
+            let evidence = finding.evidence.iter().flat_map(|text| text.lines());
+            evidence.for_each(|line| page.hang((DIM, "      │ "), DIM, line));
         }
         if group.len() > 3 && !verbose {
             page.line(&[(DIM, &format!("      and {} more", group.len() - 3))]);
         }
-        if let Some(cause) = group[0]
-            .detail
-            .strip_prefix("The cause: ")
-            .and_then(|detail| crate::util::text::sentences(detail).next())
-        {
+        let detail = group[0].detail.strip_prefix("The cause: ");
+        if let Some(cause) = detail.and_then(|detail| sentences(detail).next()) {
             page.hang((BOLD, "      Cause: "), PLAIN, cause);
         }
         page.hang((BOLD, "      Fix: "), PLAIN, &group[0].fix);
     }
     let warnings = rest.iter().filter(|finding| finding.severity == Severity::Warn).count();
     if warnings > 0 && !quiet {
-        page.hang(
-            (DIM, "    - "),
-            DIM,
-            &format!("{} for the server's author; see --verbose", plural(warnings, "warning")),
-        );
+        let text =
+            format!("{} for the server's author; see --verbose", plural(warnings, "warning"));
+        page.hang((DIM, "    - "), DIM, &text);
     }
 }

@@ -46,12 +46,6 @@ pub struct Host<'a> {
     pub describe: fn(&Failure, &Secrets) -> anyhow::Error,
 }
 
-/// A server that can be started again, with the tools that it listed.
-pub struct Running<'a> {
-    pub spec: &'a ServerSpec,
-    pub tools: &'a [Tool],
-}
-
 impl<'a> EvalRunner<'a> {
     /// With no `trials`, the LLM only reviews the text.
     pub fn new(
@@ -116,18 +110,16 @@ impl<'a> EvalRunner<'a> {
             Ok((doubts, unread)) => {
                 self.results.doubts = doubts;
                 for owner in unread {
-                    let what = format!(
-                        "steering text: {}",
-                        owner.as_deref().unwrap_or("the instructions")
-                    );
+                    let what =
+                        format!("steering text: {}", owner.unwrap_or("the instructions".into()));
                     self.gaps.insert(what, "the model gave no verdict".into());
                 }
             }
             Err(error) => self.results.failure = Some(format!("{error:#}")),
         }
         drop(progress);
-        let running = Running { spec, tools: &evidence.catalog.tools };
-        self.results.head = self.round(None, &running, &self.tried.clone(), 0..self.trials).await;
+        let server = (spec, &evidence.catalog.tools[..]);
+        self.results.head = self.round(None, server, &self.tried.clone(), 0..self.trials).await;
         Ok(())
     }
 
@@ -135,13 +127,13 @@ impl<'a> EvalRunner<'a> {
         self.results.base_catalog.is_some()
     }
 
-    /// Offers the model the base's listing, and has `running` answer its calls.
-    pub async fn try_base(&mut self, catalog: &Catalog, running: &Running<'_>) {
-        let mut tasks = self.tried.clone();
+    /// Offers the model the base's listing, and has `spec`, which lists `tools`, answer its calls.
+    pub async fn try_base(&mut self, catalog: &Catalog, spec: &ServerSpec, tools: &[Tool]) {
+        let (server, mut tasks) = ((spec, tools), self.tried.clone());
         tasks.retain(|index| self.results.tasks[*index].obstacle(catalog).is_none());
-        self.results.base = self.round(Some(catalog), running, &tasks, 0..self.trials).await;
+        self.results.base = self.round(Some(catalog), server, &tasks, 0..self.trials).await;
         let fresh =
-            self.round(Some(catalog), running, &suspects(&self.results), self.retests()).await;
+            self.round(Some(catalog), server, &suspects(&self.results), self.retests()).await;
         self.results.base.extend(fresh);
         self.results.base_catalog = Some(catalog.clone());
     }
@@ -152,8 +144,8 @@ impl<'a> EvalRunner<'a> {
 
     /// Gives the head its fresh trials, and adds all that was seen to its evidence.
     pub async fn finish(mut self, spec: &ServerSpec, evidence: &mut Evidence) {
-        let running = Running { spec, tools: &evidence.catalog.tools };
-        let fresh = self.round(None, &running, &suspects(&self.results), self.retests()).await;
+        let server = (spec, &evidence.catalog.tools[..]);
+        let fresh = self.round(None, server, &suspects(&self.results), self.retests()).await;
         self.results.head.extend(fresh);
         if let Some(llm) = &self.llm {
             self.results.spent = llm.spent();
@@ -172,7 +164,7 @@ impl<'a> EvalRunner<'a> {
     async fn round(
         &mut self,
         base: Option<&Catalog>,
-        running: &Running<'_>,
+        (spec, tools): (&ServerSpec, &[Tool]),
         tasks: &[usize],
         samples: Range<usize>,
     ) -> Vec<Attempt> {
@@ -185,14 +177,14 @@ impl<'a> EvalRunner<'a> {
             );
         }
         let tasks = tasks.iter().map(|index| (*index, &self.results.tasks[*index])).collect();
-        let (spec, catalog) = (running.spec, base.unwrap_or(&self.head));
+        let catalog = base.unwrap_or(&self.head);
         let work = async {
             let (mut spec, secrets) = (spec.clone(), spec.secrets());
             let started = spec.start().await.map_err(|failure| {
                 (self.host.describe)(&failure, &secrets).context("the server did not start again")
             })?;
             self.host.auth.apply_again(&mut spec, started.is_some()).await?;
-            let mut tools = ToolRunner::new(&spec, running.tools)?;
+            let mut tools = ToolRunner::new(&spec, tools)?;
             let (round, progress) =
                 (Round { tasks, samples }, self.host.indicator.open(|| secrets));
             let attempts = trials::run(llm, catalog, &mut tools, round, &progress).await;
@@ -213,10 +205,8 @@ impl<'a> EvalRunner<'a> {
             self.gaps.insert(format!("what a model does with the result: {tool}"), reason.into());
         }
         if attempts.iter().any(Option::is_none) {
-            self.gaps.insert(
-                "some trials".into(),
-                "the model ran out of tokens, so they do not count".into(),
-            );
+            let reason = "the model ran out of tokens, so they do not count";
+            self.gaps.insert("some trials".into(), reason.into());
         }
         attempts.into_iter().flatten().collect()
     }

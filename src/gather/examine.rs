@@ -96,7 +96,7 @@ async fn conclude(
     }
     if let Some(url) = url {
         evidence.live.other_origin = origin::try_other_origin(&url, options).await;
-        if has_credentials(options) {
+        if options.has_credentials() {
             check_sign_in(&url, evidence, options).await;
         }
     }
@@ -128,10 +128,6 @@ async fn check_older_era(server: &Server, evidence: &mut Evidence, options: &Opt
     }
 }
 
-fn has_credentials(options: &Options) -> bool {
-    options.headers.iter().any(|(name, _)| is_secret_name(name))
-}
-
 /// Says whether the server offers a sign-in that a client can find.
 async fn check_sign_in(url: &Url, evidence: &mut Evidence, options: &Options) -> bool {
     match discovery::discover(url, options.timeout).await {
@@ -155,7 +151,7 @@ async fn note_failure(
     {
         let has_own_key = endpoint.url.password().is_some()
             || endpoint.url.query_pairs().any(|(name, _)| is_secret_name(&name));
-        evidence.live.needs_token = !has_credentials(options) && !has_own_key;
+        evidence.live.needs_token = !options.has_credentials() && !has_own_key;
         answer.offers_oauth |= check_sign_in(&endpoint.url, evidence, options).await;
     }
     evidence.live.connect_failure = Some(failure);

@@ -30,7 +30,7 @@ pub use self::stop::{Cleanup, Stop};
 use self::target::Target;
 use crate::model::client_entry::Inherits;
 use crate::model::evidence::Evidence;
-use crate::util::secrets::Secrets;
+use crate::util::secrets::{Secrets, is_secret_name};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -66,6 +66,10 @@ impl Default for Options {
 impl Options {
     fn connector(&self, address: Address) -> Connector {
         Connector::new(address, self.protocol.clone(), self.timeout, self.startup_timeout)
+    }
+
+    pub fn has_credentials(&self) -> bool {
+        self.headers.iter().any(|(name, _)| is_secret_name(name))
     }
 
     /// Sets a header, in place of any other of that name.

@@ -1,4 +1,4 @@
-//! What a workflow run says of itself, and which pull request a report belongs to.
+//! The GitHub Actions context: the run's event, its pull request and its job summary.
 
 use std::io::Write;
 
@@ -43,12 +43,8 @@ impl Run {
             .map(str::to_owned)
             .or_else(|| variable("GITHUB_SHA"))
             .or_else(|| Some(self.event["pull_request"]["head"]["sha"].as_str()?.to_owned()))?;
-        Some(format!(
-            "{}/{}/blob/{}",
-            server.trim_end_matches('/'),
-            repository?,
-            crate::show::markup::url_path(&commit)?
-        ))
+        let commit = crate::show::markup::url_path(&commit)?;
+        Some(format!("{}/{}/blob/{commit}", server.trim_end_matches('/'), repository?))
     }
 
     /// The pull request to comment on. With a `commit`, only one whose head is that commit.

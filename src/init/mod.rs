@@ -67,10 +67,8 @@ pub async fn set_up(args: &InitOptions) -> Result<bool> {
 
     let guesses = projects.iter().map(|project| setup::first_guess(project, args));
     let guesses = guesses.collect::<Result<Vec<_>>>()?;
-    let is_url = args
-        .target
-        .as_ref()
-        .is_some_and(|target| target.starts_with("http") && target.contains("://"));
+    let is_url =
+        args.target.as_ref().is_some_and(|own| own.starts_with("http") && own.contains("://"));
     let runs_code =
         !is_url || args.start.is_some() || guesses.iter().any(|guess| guess.build.is_some());
     let mut workspace = Workspace::new(&here, runs_code && !args.no_verify)?;

@@ -11,7 +11,8 @@ use crate::gather::target;
 use crate::util::json;
 use crate::util::text::regex;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 enum Manager {
     Npm,
     Pnpm,
@@ -29,12 +30,7 @@ const LOCKS: [(&str, Manager); 5] = [
 
 impl Manager {
     fn name(self) -> &'static str {
-        match self {
-            Self::Npm => "npm",
-            Self::Pnpm => "pnpm",
-            Self::Yarn => "yarn",
-            Self::Bun => "bun",
-        }
+        self.into()
     }
 
     /// The manager, as it is called in the folder that `up` leads to.
@@ -47,14 +43,8 @@ impl Manager {
             Self::Pnpm => "--dir",
             Self::Yarn | Self::Bun => "--cwd",
         };
-        if up.is_empty() {
-            program
-        } else {
-            format!(
-                "{program} {}",
-                target::quote(&[format!("{flag}={}", up.trim_end_matches('/'))])
-            )
-        }
+        let folder = target::quote(&[format!("{flag}={}", up.trim_end_matches('/'))]);
+        if up.is_empty() { program } else { format!("{program} {folder}") }
     }
 }
 
@@ -188,11 +178,7 @@ fn command(place: &Place, package: &Value, manager: Manager) -> Option<String> {
         target::quote(&words.map(String::from).collect::<Vec<_>>())
     };
     let name = package["name"].as_str().unwrap_or_default();
-    let program = |name: &str, entry: &str| Program {
-        name: name.into(),
-        entry: entry.into(),
-        command: run(entry),
-    };
+    let program = |name: &str, entry: &str| Program::new(name, entry, run(entry));
     let named = json::members(&package["bin"])
         .filter_map(|(name, path)| Some(program(name, path.as_str()?)));
     let only = package["bin"]
@@ -203,7 +189,7 @@ fn command(place: &Place, package: &Value, manager: Manager) -> Option<String> {
             regex!(r"^(node|bun|tsx|ts-node) (?:-\S+ )*([\w./-]+)[\w./= -]*$").captures(start)?;
         let command =
             if start.starts_with("ts") { format!("npx {start}") } else { start.to_owned() };
-        Some(Program { name: String::new(), entry: groups[2].into(), command })
+        Some(Program::new("", &groups[2], command))
     });
     let mut programs: Vec<_> = named.chain(only).chain(start).collect();
     // `npm init` names a main file whether or not there is one.

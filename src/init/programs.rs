@@ -20,6 +20,12 @@ pub struct Program {
     pub command: String,
 }
 
+impl Program {
+    pub fn new(name: &str, entry: &str, command: impl Into<String>) -> Self {
+        Self { name: name.into(), entry: entry.into(), command: command.into() }
+    }
+}
+
 pub fn makes_server(file: &File) -> bool {
     const SCRIPT: &str = r"\b(FastMCP|MCPServer|McpServer|StdioServerTransport|serveStdio|stdio_server)\b|mcp\.server\b|sdk/server/";
     const COMPILED: &str = r"\b(ServerHandler|NewMCPServer|mcp\.NewServer)\b";

@@ -65,6 +65,12 @@ impl Place<'_> {
         files::read_text(&self.folder.join(name)).ok()
     }
 
+    /// The names in `folder`, sorted.
+    pub fn entries(&self, folder: &str) -> BTreeSet<String> {
+        let entries = self.folder.join(folder).read_dir().into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    }
+
     /// The ways up from here to the repository's root: "", "../", "../../" and so on.
     pub fn ups(&self) -> impl Iterator<Item = String> {
         let depth = self.folder.strip_prefix(self.root).map_or(0, |rest| rest.iter().count());
@@ -90,10 +96,8 @@ pub fn at(here: &Tree, folder: &Path) -> Project {
     let server = code.iter().find(|file| makes_server(file));
     let extension = |file: &File| file.name.rsplit('.').next().unwrap_or_default().to_owned();
     let fit = |recipe: &Recipe| {
-        (
-            server.is_some_and(|file| among(&extension(file), recipe.extensions)),
-            !recipe.commands.is_empty(),
-        )
+        let runs_server = server.is_some_and(|file| among(&extension(file), recipe.extensions));
+        (runs_server, !recipe.commands.is_empty())
     };
     let recipes = [node::recipe(&place), python::recipe(&place), compiled(&place)];
     let mut recipe = recipes.into_iter().flatten().rev().max_by_key(fit).unwrap_or_default();
@@ -129,31 +133,24 @@ pub fn find(here: &Tree) -> Vec<Project> {
 }
 
 fn compiled(place: &Place) -> Option<Recipe> {
-    let program =
-        |name: &str, entry: String, command: String| Program { name: name.into(), entry, command };
     let package = place.folder.file_name().unwrap_or_default().to_string_lossy();
     let choose =
         |programs: Vec<Program>| Vec::from_iter(server_among(programs, &package, place.code));
     if place.has("Cargo.toml") {
-        let main = place
-            .has("src/main.rs")
-            .then(|| program(&package, "main".into(), "cargo run --quiet".into()));
-        let others = entries(place, "src/bin").into_iter().map(|file| {
+        const RUN: &str = "cargo run --quiet";
+        let main = place.has("src/main.rs").then(|| Program::new(&package, "main", RUN));
+        let others = place.entries("src/bin").into_iter().map(|file| {
             let name = file.trim_end_matches(".rs");
-            program(name, format!("bin/{file}"), format!("cargo run --quiet --bin {name}"))
+            Program::new(name, &format!("bin/{file}"), format!("{RUN} --bin {name}"))
         });
         let commands = choose(main.into_iter().chain(others).collect());
-        return Some(Recipe {
-            commands,
-            build: Some("cargo build".into()),
-            extensions: "rs",
-            ..Recipe::default()
-        });
+        let build = Some("cargo build".into());
+        return Some(Recipe { commands, build, extensions: "rs", ..Recipe::default() });
     }
-    let main = place.has("main.go").then(|| program(&package, ".".into(), "go run .".into()));
-    let others = entries(place, "cmd")
-        .into_iter()
-        .map(|name| program(&name, format!("cmd/{name}"), format!("go run ./cmd/{name}")));
+    let main = place.has("main.go").then(|| Program::new(&package, ".", "go run ."));
+    let other =
+        |name: String| Program::new(&name, &format!("cmd/{name}"), format!("go run ./cmd/{name}"));
+    let others = place.entries("cmd").into_iter().map(other);
     place.has("go.mod").then(|| Recipe {
         commands: choose(main.into_iter().chain(others).collect()),
         build: Some("go build ./...".into()),
@@ -161,12 +158,4 @@ fn compiled(place: &Place) -> Option<Recipe> {
         extensions: "go",
         ..Recipe::default()
     })
-}
-
-fn entries(place: &Place, folder: &str) -> Vec<String> {
-    let entries = place.folder.join(folder).read_dir().into_iter().flatten().flatten();
-    let mut names: Vec<_> =
-        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.sort();
-    names
 }

@@ -23,10 +23,8 @@ pub fn recipe(place: &Place) -> Option<Recipe> {
         |lock: &str| is_package && place.ups().any(|up| place.has(&format!("{up}{lock}")));
     let pinned = place.text(".python-version").unwrap_or_default();
     let needed = table(&manifest, &["project"]).and_then(|project| project.get("requires-python"));
-    let version = format!(
-        "\"3.{}\"",
-        minor_version(&pinned, needed.and_then(Value::as_str).unwrap_or_default())
-    );
+    let minor = minor_version(&pinned, needed.and_then(Value::as_str).unwrap_or_default());
+    let version = format!("\"3.{minor}\"");
     let mut steps = vec![action("actions/setup-python@v6", &[("python-version", &version)])];
     let (build, runner) = match () {
         () if is_locked("uv.lock") => {
@@ -47,44 +45,29 @@ pub fn recipe(place: &Place) -> Option<Recipe> {
     };
     let declared = [&["project", "scripts"][..], &["tool", "poetry", "scripts"]];
     let scripts = declared.iter().filter_map(|path| table(&manifest, path)).flatten();
-    let scripts = scripts.map(|(name, target)| Program {
-        name: name.clone(),
-        entry: target
-            .as_str()
-            .unwrap_or_default()
-            .split(':')
-            .next()
-            .unwrap_or_default()
-            .replace('.', "/"),
-        command: format!("{runner}{name}"),
+    let scripts = scripts.map(|(name, target)| {
+        let module = target.as_str().and_then(|own| own.split(':').next()).unwrap_or_default();
+        Program::new(name, &module.replace('.', "/"), format!("{runner}{name}"))
     });
-    let modules = modules(place).into_iter().map(|name| Program {
-        entry: format!("{name}/__main__"),
-        command: format!("{runner}python -m {name}"),
-        name,
+    let modules = modules(place).into_iter().map(|name| {
+        Program::new(&name, &format!("{name}/__main__"), format!("{runner}python -m {name}"))
     });
     let package = [&["project"][..], &["tool", "poetry"]]
         .iter()
         .find_map(|path| table(&manifest, path)?.get("name")?.as_str());
     let server =
         server_among(scripts.chain(modules).collect(), package.unwrap_or_default(), place.code);
-    Some(Recipe {
-        commands: Vec::from_iter(server),
-        build: Some(build),
-        steps,
-        extensions: "py",
-        ..Recipe::default()
-    })
+    let (commands, build) = (Vec::from_iter(server), Some(build));
+    Some(Recipe { commands, build, steps, extensions: "py", ..Recipe::default() })
 }
 
 /// The packages that can be run with `python -m`.
 fn modules(place: &Place) -> Vec<String> {
-    let entries =
-        ["src", "."].into_iter().filter_map(|folder| place.folder.join(folder).read_dir().ok());
-    let packages =
-        entries.flatten().flatten().filter(|entry| entry.path().join("__main__.py").is_file());
-    let mut names: Vec<_> =
-        packages.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let packages = ["src", "."].into_iter().flat_map(|folder| {
+        let is_runnable = move |name: &String| place.has(&format!("{folder}/{name}/__main__.py"));
+        place.entries(folder).into_iter().filter(is_runnable)
+    });
+    let mut names: Vec<_> = packages.collect();
     names.sort();
     names
 }

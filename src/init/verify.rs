@@ -237,12 +237,9 @@ impl Verifier<'_> {
             );
         }
         let real = setup.secrets();
-        let stand_ins: Vec<_> = setup
-            .env
-            .iter()
-            .filter(|(name, value)| *value == variables::stand_in(name))
-            .map(|(name, _)| name)
-            .collect();
+        let stand_ins =
+            setup.env.iter().filter(|(name, value)| *value == variables::stand_in(name));
+        let stand_ins: Vec<_> = stand_ins.map(|(name, _)| name).collect();
         let mut optional = variables::documented(self.project);
         optional.retain(|name| {
             is_secret_name(name) && !setup.env.contains_key(name) && !real.contains(name)
@@ -272,23 +269,16 @@ fn is_plainly_no_variable(output: &str) -> bool {
 }
 
 fn miss_in(evidence: &Evidence) -> Option<Miss> {
-    let live = &evidence.live;
     let Some(failure) = listing_failure(evidence) else {
         let error = anyhow!("it starts, but lists no tools, prompts or resources");
-        return evidence.catalog.is_empty().then_some(Miss {
-            error,
-            output: String::new(),
-            kind: MissKind::Empty,
-        });
+        let miss = Miss { error, output: String::new(), kind: MissKind::Empty };
+        return evidence.catalog.is_empty().then_some(miss);
     };
-    let noise = live.incidents.iter().map(|incident| incident.sample.clone());
+    let noise = evidence.live.incidents.iter().map(|incident| incident.sample.clone());
+    let is_silent = matches!(failure, Failure::Timeout { .. });
     Some(Miss {
         error: describe(failure, &evidence.secrets),
         output: noise.chain([failure.output()]).collect::<Vec<_>>().join("\n"),
-        kind: if matches!(failure, Failure::Timeout { .. }) {
-            MissKind::Silent
-        } else {
-            MissKind::Other
-        },
+        kind: if is_silent { MissKind::Silent } else { MissKind::Other },
     })
 }

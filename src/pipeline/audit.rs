@@ -8,7 +8,7 @@ use super::grader::{Graded, Grader};
 use super::options::AuditOptions;
 use super::server::{describe, examine};
 use super::settings;
-use crate::eval::runner::{EvalRunner, Host, Running};
+use crate::eval::runner::{EvalRunner, Host};
 use crate::gather::source::scan;
 use crate::gather::target::{self, Target};
 use crate::gather::{self, ServerSpec};
@@ -109,7 +109,7 @@ pub async fn audit(args: &AuditOptions, cache: &mut Cache) -> Result<Graded> {
         eval.check_tasks(&config, &evidence.catalog, base.as_ref())?;
         // A snapshot has no server of its own, so the head's answers its calls.
         if let Some(catalog) = base.filter(|_| !eval.has_tried_base()) {
-            eval.try_base(&catalog, &Running { spec: &spec, tools: &evidence.catalog.tools }).await;
+            eval.try_base(&catalog, &spec, &evidence.catalog.tools).await;
         }
         eval.finish(&spec, &mut evidence).await;
     }

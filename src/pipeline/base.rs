@@ -36,7 +36,7 @@ pub struct BaseCheckout {
     pub checkout: Checkout,
     /// The working tree's files that are not the base's, from the root.
     pub head_files: Vec<PathBuf>,
-    /// Held once the base's build has begun, so that a first Ctrl-C lets [`Self::finish`] undo it.
+    /// Set once the base's build has begun. The receiver lets [`Self::finish`] undo it after a Ctrl-C.
     build_guard: Option<Option<watch::Receiver<bool>>>,
 }
 
@@ -86,23 +86,22 @@ impl Base {
             Some(Ok(base)) => base.clone(),
             None => Config::at(&head.origin.path),
             Some(Err(error)) => {
-                let reason = format!(
+                let why = format!(
                     "the base's config is not valid ({error:#}), so this commit's was used"
                 );
-                return (head, Some(reason));
+                return (head, Some(why));
             }
         };
-        let caveat = (self.config.is_some() && !base.origin.has_text_of(&head.origin)).then(|| {
-            "this commit changes the config, but the checks are those of the base's config"
-                .to_owned()
-        });
+        let differs = self.config.is_some() && !base.origin.has_text_of(&head.origin);
+        let caveat =
+            "this commit changes the config, but the checks are those of the base's config";
         // A saved listing in place of the server would switch off every live check.
         let runs_server = |config: &Config| {
             let target = target_of(config).map(|text| Target::parse(&text, config.origin.folder()));
             !matches!(target, None | Some(Ok(Target::Saved(_))))
         };
         let keeps_own = runs_server(&base) && !runs_server(&head);
-        (if keeps_own { base } else { base.running_as(&head) }, caveat)
+        (if keeps_own { base } else { base.running_as(&head) }, differs.then(|| caveat.into()))
     }
 
     /// `config`'s checks, with the base's own way to run its server if it says how.
@@ -153,9 +152,8 @@ impl Base {
                 checkout.scratch.warn_if_interrupted(
                     "the base's build has run. If it installs anything, build your own commit again",
                 );
-                stop.or(build.run("the base"))
-                    .await
-                    .map_err(|failure| describe(&failure, &secrets))?;
+                let built = stop.or(build.run("the base")).await;
+                built.map_err(|failure| describe(&failure, &secrets))?;
             }
             surroundings.copy_data(&relocation)?;
             let mut moved =

@@ -11,7 +11,7 @@ use super::locate::SNAPSHOT;
 use super::options::{AuditOptions, ReportOptions};
 use super::server::{self, describe, listing_failure};
 use super::settings;
-use crate::eval::runner::{EvalRunner, Running};
+use crate::eval::runner::EvalRunner;
 use crate::gather::ServerSpec;
 use crate::gather::base::relocate::replace_folder;
 use crate::gather::base::witness::Witness;
@@ -26,7 +26,7 @@ use crate::util::files;
 /// What came of asking the base commit for a baseline.
 pub enum Baseline {
     /// With what a reviewer should know of it.
-    Found { evidence: Box<Evidence>, moved: Option<Moved>, caveat: Option<String> },
+    Found { evidence: Box<Evidence>, map: Option<FolderMap>, caveat: Option<String> },
     /// The base has no snapshot, and nothing needs one. Every finding counts as new.
     Absent(String),
     /// Why the comparison cannot be made.
@@ -36,9 +36,9 @@ pub enum Baseline {
 /// The folder in which the base ran, and the working tree that it stands for. A server that names
 /// its own folder has not changed by being run in another.
 #[derive(Clone)]
-pub struct Moved([String; 2]);
+pub struct FolderMap([String; 2]);
 
-impl Moved {
+impl FolderMap {
     fn text(&self, text: &mut String) {
         *text = replace_folder(text, &self.0[0], &self.0[1]);
     }
@@ -77,15 +77,15 @@ impl Moved {
 pub fn file(args: &ReportOptions, config: &Config) -> Result<Option<PathBuf>> {
     let (gate, settings) = (&args.gate, &config.gate);
     let configured = settings::from_config(config, settings.baseline.as_ref());
-    let Some(path) = gate.baseline.clone().or(configured).filter(|_| !gate.no_baseline) else {
-        if !gate.no_baseline && settings::needs_baseline(gate, &Config::default()) {
+    if gate.no_baseline {
+        return Ok(None);
+    }
+    let Some(path) = gate.baseline.clone().or(configured) else {
+        if settings::needs_baseline(gate, &Config::default()) {
             bail!(
                 "--pinned, --max-drop and --max-token-growth need a --baseline or a --base to compare with"
             );
-        } else if !gate.no_baseline
-            && settings.base.is_none()
-            && settings::needs_baseline(gate, config)
-        {
+        } else if settings.base.is_none() && settings::needs_baseline(gate, config) {
             bail!(
                 "{}: `pinned`, `max-drop` and `max-token-growth` need a baseline. Set `base` or `baseline` under [gate], or pass --base, --baseline or --no-baseline",
                 config.origin.path.display()
@@ -119,7 +119,7 @@ impl Base {
         eval: Option<&mut EvalRunner<'_>>,
     ) -> Baseline {
         let id = self.commit.short_id();
-        let saved = |evidence, caveat| Baseline::Found { evidence, moved: None, caveat };
+        let saved = |evidence, caveat| Baseline::Found { evidence, map: None, caveat };
         let names = self.snapshot_names(args, config);
         let held =
             names.iter().find_map(|name| Some((name, self.commit.text(name)?.and_then(usable))));
@@ -220,17 +220,17 @@ impl Base {
             scan::add_to(&mut evidence, &tree);
         }
         let roots = [&checkout.checkout.root, &self.commit.root];
-        let moved = Moved(roots.map(|root| root.to_string_lossy().into_owned()));
+        let map = FolderMap(roots.map(|root| root.to_string_lossy().into_owned()));
         let (tools, own) = (evidence.catalog.tools.clone(), &mut evidence.catalog);
         let others = own.prompts.iter_mut().chain(&mut own.resources);
         let definitions = own.tools.iter_mut().map(|tool| &mut tool.definition);
-        others.chain(&mut own.resource_templates).chain(definitions).for_each(|it| moved.json(it));
-        own.instructions.iter_mut().for_each(|text| moved.text(text));
+        others.chain(&mut own.resource_templates).chain(definitions).for_each(|it| map.json(it));
+        own.instructions.iter_mut().for_each(|text| map.text(text));
         own.sort();
         if let Some(eval) = eval {
-            eval.try_base(&own.redacted(&evidence.secrets), &Running { spec, tools: &tools }).await;
+            eval.try_base(&own.redacted(&evidence.secrets), spec, &tools).await;
         }
-        Ok(Baseline::Found { evidence: evidence.into(), moved: Some(moved), caveat: None })
+        Ok(Baseline::Found { evidence: evidence.into(), map: Some(map), caveat: None })
     }
 }
 

@@ -66,7 +66,7 @@ impl Grader {
             config: Config { preview: config.preview || args.gate.preview, ..config.clone() },
             gate: settings::gate(&args.gate, config),
             baseline: baseline.as_deref().map(snapshot::read).transpose()?,
-            moved: None,
+            folder_map: None,
             is_pinned: args.gate.pinned || config.gate.pinned,
             sources: tree.map(|(tree, search)| Sources::start(tree, search, listings)),
             with_parts: args.with_parts,
@@ -79,9 +79,9 @@ impl Grader {
     pub fn compare_with(&mut self, baseline: &mut Baseline, allows_broken: bool) {
         let gate = &mut self.options.gate;
         gate.caveats.extend(match baseline {
-            Baseline::Found { evidence, moved, caveat } => {
+            Baseline::Found { evidence, map, caveat } => {
                 self.options.baseline = Some(std::mem::take(evidence));
-                self.options.moved = moved.clone();
+                self.options.folder_map = map.clone();
                 caveat.clone()
             }
             Baseline::Absent(reason) => Some(reason.clone()),

@@ -43,22 +43,16 @@ impl Sources {
 
     /// Reads `tree`, unless `search` is false. `listings` are the saved files that the run names.
     fn read(tree: Tree, search: bool, listings: &[PathBuf]) -> Self {
-        let named = listings
-            .iter()
-            .cloned()
-            .chain([SNAPSHOT.into()])
-            .filter_map(|path| Some((tree.name_of(&path)?, path)));
-        let named: Vec<_> = named.collect();
+        let paths = listings.iter().cloned().chain([SNAPSHOT.into()]);
+        let named: Vec<_> = paths.filter_map(|path| Some((tree.name_of(&path)?, path))).collect();
         let snapshot = named
             .iter()
             .find_map(|(name, path)| Some((name.clone(), files::read_text(path).ok()?)));
         let mut files = if search { tree.read() } else { Vec::new() };
         // A dump of a listing repeats every definition, and defines none.
+        let marks = ["\"schemaVersion\"", "\"protocolVersion\"", "\"jsonrpc\"", "sarif"];
         let is_dump = |file: &File| {
-            file.name.ends_with(".json")
-                && ["\"schemaVersion\"", "\"protocolVersion\"", "\"jsonrpc\"", "sarif"]
-                    .iter()
-                    .any(|mark| file.text.contains(mark))
+            file.name.ends_with(".json") && marks.iter().any(|mark| file.text.contains(mark))
         };
         files.retain(|file| !is_dump(file) && !named.iter().any(|(name, _)| *name == file.name));
         Self { tree, files, snapshot }
@@ -112,21 +106,15 @@ impl Sources {
             let pointer = finding.pointer.as_deref().unwrap_or_default();
             let printed =
                 finding.evidence.as_deref().filter(|_| *finding.rule == rules::STDOUT_POLLUTION);
-            finding
-                .config_line
-                .and_then(in_config)
+            let in_snapshot = if finding.subject().is_none() { pointer } else { "" };
+            (finding.config_line.and_then(in_config))
                 .or_else(|| places.printer_of(printed?))
                 .or_else(|| of_subject(finding.subject()?, pointer))
-                .or_else(|| {
-                    snapshot
-                        .as_ref()?
-                        .locate(None, if finding.subject().is_none() { pointer } else { "" })
-                })
+                .or_else(|| snapshot.as_ref()?.locate(None, in_snapshot))
                 .or_else(|| last_resort.clone())
         };
-        for (tool, line) in
-            audit.evidence.catalog.tools.iter().zip(tool_lines).filter(|(_, line)| line.is_none())
-        {
+        let tools = audit.evidence.catalog.tools.iter().zip(tool_lines);
+        for (tool, line) in tools.filter(|(_, line)| line.is_none()) {
             *line = of_subject(tool.name(), "");
         }
         for finding in audit.findings.iter_mut().filter(|finding| finding.location.is_none()) {

@@ -16,7 +16,7 @@ pub mod tasks;
 
 use std::thread::JoinHandle;
 
-use self::baseline::Moved;
+use self::baseline::FolderMap;
 use self::locate::Sources;
 use crate::judge::gate::Gate;
 use crate::judge::report::Extras;
@@ -34,7 +34,7 @@ pub struct Options {
     pub gate: Gate,
     pub baseline: Option<Evidence>,
     /// Set if the baseline is a live audit of a checkout.
-    pub moved: Option<Moved>,
+    pub folder_map: Option<FolderMap>,
     /// Whether any change to a definition since the baseline is a finding.
     pub is_pinned: bool,
     /// Where to look for lines. They are read while the evidence is gathered.
@@ -61,9 +61,9 @@ pub fn run(mut evidence: Evidence, options: Options) -> Outcome {
     let mut baseline = options.baseline;
     let is_whole = evidence.has_listing() && evidence.stopped.is_none();
     let mut base = baseline.take_if(|_| is_whole).map(|evidence| Audit::new(evidence, config));
-    let listed = base.as_mut().zip(options.moved).map(|(base, moved)| {
+    let listed = base.as_mut().zip(options.folder_map).map(|(base, map)| {
         let listed = base.evidence.catalog.clone();
-        moved.sanitize(base);
+        map.sanitize(base);
         listed
     });
     if let Some(base) = base.as_ref().filter(|_| options.is_pinned) {

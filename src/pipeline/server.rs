@@ -11,7 +11,7 @@ use crate::util::secrets::Secrets;
 use crate::util::text::{clip, squeeze};
 
 pub async fn examine(spec: &ServerSpec, auth: &Auth, indicator: Indicator) -> Result<Evidence> {
-    log::debug!("gathering evidence from {}", spec.target.label(&spec.typed, &spec.secrets()));
+    log::debug!("gathering evidence from {}", spec.label());
     let started = match spec.start().await {
         Ok(started) => started,
         Err(failure) => return Ok(spec.failed(failure)),

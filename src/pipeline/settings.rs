@@ -19,7 +19,12 @@ use anyhow::{Context, Result, bail};
 /// Reads the config at `path`, or mcpcheck.toml if there is one.
 pub fn config(path: Option<&Path>) -> Result<Config> {
     let default = Some(Path::new(config::FILE_NAME)).filter(|path| path.exists());
-    path.or(default).map_or(Ok(Config::default()), judge::read_config)
+    named_config(path.or(default))
+}
+
+/// Reads the config at `path`, and looks for no other.
+pub fn named_config(path: Option<&Path>) -> Result<Config> {
+    path.map_or(Ok(Config::default()), judge::read_config)
 }
 
 /// Checks `text`, as the content of the config at `path`.
@@ -127,8 +132,7 @@ pub fn named(named: &TargetWords, args: &ServerOptions, config: &Config) -> Resu
             config.origin.path.display()
         );
     }
-    let is_own = is_own && is_live;
-    Ok(ServerSpec::new(target, typed, options(args, config, is_own)?))
+    Ok(ServerSpec::new(target, typed, options(args, config, is_own && is_live)?))
 }
 
 /// The server that the config names, if it names one.
@@ -144,17 +148,16 @@ pub fn configured(args: &ServerOptions, config: &Config) -> Result<Option<Server
 
 pub fn options(args: &ServerOptions, config: &Config, is_own: bool) -> Result<Options> {
     let (defaults, server) = (Options::default(), &config.server);
+    let startup_timeout = args.startup_timeout.or(server.startup_timeout.map(|time| time.0));
     let mut options = Options {
         timeout: args.timeout.or(server.timeout.map(|time| time.0)).unwrap_or(defaults.timeout),
-        startup_timeout: args
-            .startup_timeout
-            .or(server.startup_timeout.map(|time| time.0))
-            .unwrap_or(defaults.startup_timeout),
+        startup_timeout: startup_timeout.unwrap_or(defaults.startup_timeout),
         cwd: args.cwd.clone().or(from_config(config, server.cwd.as_ref().filter(|_| is_own))),
         protocol: args
             .protocol
-            .clone()
-            .or(server.protocol.as_ref().map(|revision| revision.get_ref().clone())),
+            .as_ref()
+            .or(server.protocol.as_ref().map(|own| own.get_ref()))
+            .cloned(),
         probes: !args.no_probes && server.probes != Some(false),
         probing: probes::Settings {
             writes: match () {
@@ -171,16 +174,13 @@ pub fn options(args: &ServerOptions, config: &Config, is_own: bool) -> Result<Op
         stop: stop(args, config),
         ..defaults
     };
-    for (table, list) in [(&server.env, &mut options.env), (&server.headers, &mut options.headers)]
-        .into_iter()
-        .filter(|_| is_own)
-    {
-        for (name, value) in table {
-            list.push((
-                name.clone(),
-                expand(value).context(format!("{}: {name}", config.origin.path.display()))?,
-            ));
-        }
+    let expanded = |(name, value): (&String, &String)| {
+        let value = expand(value).context(format!("{}: {name}", config.origin.path.display()))?;
+        Ok((name.clone(), value))
+    };
+    if is_own {
+        options.env = server.env.iter().map(expanded).collect::<Result<_>>()?;
+        options.headers = server.headers.iter().map(expanded).collect::<Result<_>>()?;
     }
     for entry in &args.env {
         options.env.push(match entry.split_once('=') {
@@ -194,9 +194,8 @@ pub fn options(args: &ServerOptions, config: &Config, is_own: bool) -> Result<Op
     }
     for header in &args.header {
         // The message does not quote the header, which may be a bare token.
-        let Some((name, value)) = header.split_once(':') else {
-            bail!("--header needs the form 'Name: value'")
-        };
+        let (name, value) =
+            header.split_once(':').context("--header needs the form 'Name: value'")?;
         options.set_header(name.trim(), value.trim());
     }
     Ok(options)
@@ -205,10 +204,8 @@ pub fn options(args: &ServerOptions, config: &Config, is_own: bool) -> Result<Op
 /// When a run that begins now is to end.
 pub fn stop(args: &ServerOptions, config: &Config) -> Stop {
     let limit = args.max_time.or(config.server.max_time.map(|time| time.0));
-    Stop {
-        deadline: limit.and_then(|time| tokio::time::Instant::now().checked_add(time)),
-        interrupt: None,
-    }
+    let deadline = limit.and_then(|time| tokio::time::Instant::now().checked_add(time));
+    Stop { deadline, interrupt: None }
 }
 
 /// Replaces each `${NAME}` with that variable's value.
@@ -244,9 +241,6 @@ pub fn gate(args: &GateOptions, config: &Config) -> Gate {
 
 /// Whether a limit is set that only a comparison can check.
 pub fn needs_baseline(args: &GateOptions, config: &Config) -> bool {
-    let limits = gate(args, config);
-    args.pinned
-        || config.gate.pinned
-        || limits.max_drop.is_some()
-        || limits.max_token_growth.is_some()
+    let Gate { max_drop, max_token_growth, .. } = gate(args, config);
+    args.pinned || config.gate.pinned || max_drop.is_some() || max_token_growth.is_some()
 }

@@ -57,16 +57,12 @@ pub async fn write(args: &AuditOptions, llm: &LlmOptions) -> Result<Drafted> {
         return Ok(Drafted::NoneNeeded { has_tasks: !tasks.is_empty() });
     }
     llm.announce(pairs.len(), "one for each tool without a task")?;
-    let progress = args.indicator.open_with(&evidence.secrets);
-    let drafted = drafts::write(&llm, &catalog, &pairs, &progress).await;
-    drop(progress);
-    let requests = match drafted {
-        Ok(requests) => requests,
-        Err(error) => {
-            log::error!("no tasks were written, because the model could not be asked: {error:#}");
-            return Ok(Drafted::Failed);
-        }
+    let drafted =
+        drafts::write(&llm, &catalog, &pairs, &args.indicator.open_with(&evidence.secrets)).await;
+    let report = |error| {
+        log::error!("no tasks were written, because the model could not be asked: {error:#}")
     };
+    let Ok(requests) = drafted.map_err(report) else { return Ok(Drafted::Failed) };
     let drafts = || pairs.iter().zip(&requests);
     let missing: Vec<_> =
         drafts().filter(|(_, own)| own.is_none()).map(|(pair, _)| pair.0.name()).collect();
@@ -88,11 +84,8 @@ pub async fn write(args: &AuditOptions, llm: &LlmOptions) -> Result<Drafted> {
         && config.origin.folder() == Path::new(".")
         && evidence.secrets.redact_all(typed) == *typed;
     append(path, names_target.then_some(typed), &tables)?;
-    let more = if left > 0 {
-        format!(" Run this again for the other {}.", plural(left, "tool"))
-    } else {
-        String::new()
-    };
+    let more = format!(" Run this again for the other {}.", plural(left, "tool"));
+    let more = if left > 0 { &more } else { "" };
     let next = "Read them, correct what is wrong, then run the same command without --write-tasks.";
     let tasks = plural(tables.len(), "task");
     Ok(Drafted::Written(format!("Wrote {tasks} to {}. {next}{more}\n", path.display())))

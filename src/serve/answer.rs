@@ -1,4 +1,4 @@
-//! What the tools return: bounded, with the findings that are worth most first.
+//! The results of `serve`'s tools: bounded in size, with the most valuable findings first.
 
 use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{JsonSchema, Schema};
@@ -130,17 +130,12 @@ fn items<'a>(findings: impl IntoIterator<Item = &'a ReportedFinding>, most: usiz
         {
             let (why, fix) = crate::judge::rules::find(&finding.id)
                 .map_or(("", ""), |rule| (rule.why, rule.fix));
+            let location = finding.location.as_ref().map(|at| format!("{}:{}", at.file, at.line));
             let untrusted = Quoted {
                 finding: quote(&crate::show::item(finding)),
                 evidence: quote(finding.evidence.as_deref().unwrap_or_default()),
                 advice: quote(if finding.fix == fix { "" } else { &finding.fix }),
-                location: quote(
-                    &finding
-                        .location
-                        .as_ref()
-                        .map(|at| format!("{}:{}", at.file, at.line))
-                        .unwrap_or_default(),
-                ),
+                location: quote(&location.unwrap_or_default()),
             };
             items.push(Item {
                 rule: quote(&finding.id),
@@ -166,10 +161,7 @@ impl Grades {
             notice: NOTICE,
             score: report.overall,
             grade: report.grade.clone(),
-            security_grade: report
-                .security
-                .as_ref()
-                .map_or("none".into(), |security| security.grade.clone()),
+            security_grade: report.security.as_ref().map_or("none", |own| &own.grade).into(),
             tool_count: report.tool_count,
             tokens: report.tokens(),
             omitted: report.findings.len() - findings.len(),
@@ -202,13 +194,8 @@ struct Entry {
 
 impl Diagnosis {
     pub fn new(checkup: &Checkup) -> Self {
-        let mut faulty: Vec<_> = checkup
-            .servers
-            .iter()
-            .filter(|server| {
-                server.findings.iter().any(|finding| finding.severity > Severity::Info)
-            })
-            .collect();
+        let mut faulty: Vec<_> = checkup.servers.iter().collect();
+        faulty.retain(|server| server.findings.iter().any(|own| own.severity > Severity::Info));
         faulty.sort_by_key(|server| server.status);
         let entries = faulty.iter().take(MOST_LISTED).map(|server| Entry {
             name: printable(&clip(&server.name, 60)),

@@ -1,4 +1,4 @@
-//! What the tools take.
+//! The input schemas of `serve`'s tools.
 
 use schemars::JsonSchema;
 use serde::de::Error;

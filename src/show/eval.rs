@@ -1,4 +1,4 @@
-//! How a model fared, in the words that every format uses.
+//! The text of an LLM evaluation's results, shared by every format.
 
 use crate::model::report::{Eval, Rate};
 use crate::util::text::{clip, code, plural, thousands};
@@ -30,12 +30,8 @@ pub fn lines(eval: &Eval) -> Vec<String> {
     let name =
         |tool: &Option<String>| tool.as_ref().map_or("no tool".into(), |own| code(&clip(own, 80)));
     lines.extend(eval.confusions.iter().take(5).map(|own| {
-        format!(
-            "Wanted {}, got {}: {}",
-            name(&own.wanted),
-            name(&own.chosen),
-            plural(own.trials, "trial")
-        )
+        let trials = plural(own.trials, "trial");
+        format!("Wanted {}, got {}: {trials}", name(&own.wanted), name(&own.chosen))
     }));
     let [input, output] =
         [eval.input_tokens, eval.output_tokens].map(|count| thousands(count as usize));

@@ -31,8 +31,8 @@ pub async fn run(args: &AuditArgs, trials: usize) -> Result<Exit> {
 }
 
 pub async fn demo(args: ReportArgs) -> Result<Exit> {
-    let config = args.config.as_deref().map(|path| settings::config(Some(path))).transpose()?;
-    simple(&demo::spec(Options::default())?, &args, &config.unwrap_or_default()).await
+    let config = settings::named_config(args.config.as_deref())?;
+    simple(&demo::spec(Options::default())?, &args, &config).await
 }
 
 pub async fn diff(DiffArgs { base, head, mut report }: DiffArgs) -> Result<Exit> {

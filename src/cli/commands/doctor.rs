@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::cli::console;
 use crate::cli::exit::Exit;
 use crate::cli::watch::{self, Last};
+use crate::cli::{console, output};
 use crate::doctor::check::Check;
 use crate::doctor::fleet::{self, Plan};
 use crate::doctor::pins::{self, Pins};
@@ -15,13 +15,13 @@ use crate::doctor::terminal;
 use crate::gather::Options;
 use crate::gather::client_config::discover::{self, ConfigFile};
 use crate::gather::client_config::{self, Configured};
+use crate::gather::source::tree::Tree;
 use crate::model::config::duration;
 use crate::model::finding::FailOn;
 use crate::pipeline::overwrite;
 use crate::show::{self, Format, View, sarif};
-use crate::util::files;
 use crate::util::secrets::Secrets;
-use crate::util::text::did_you_mean;
+use crate::util::text::{did_you_mean, printable, some_of};
 use anyhow::{Context, Result, bail};
 
 #[derive(clap::Args)]
@@ -93,11 +93,8 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
-    let formats = args.files.iter().map(|(format, _)| format).chain(&args.format);
-    if formats
-        .into_iter()
-        .any(|format| ![Format::Terminal, Format::Json, Format::Sarif].contains(format))
-    {
+    let mut formats = args.files.iter().map(|(format, _)| format).chain(&args.format);
+    if formats.any(|format| ![Format::Terminal, Format::Json, Format::Sarif].contains(format)) {
         bail!("doctor's formats are terminal, json and sarif");
     }
     overwrite::check_reports(&Vec::from_iter(args.files.iter().map(|(_, path)| path.clone())))?;
@@ -106,39 +103,19 @@ pub async fn run(args: Args) -> Result<Exit> {
     }
     // The user's yes holds for the entries as they were shown, and not for later edits.
     let mut approved = Vec::new();
-    args.watch
-        .run(Duration::from_secs(30), async |last| round(&args, &mut approved, last).await)
-        .await
+    let round = async |last: &mut Last| round(&args, &mut approved, last).await;
+    args.watch.run(Duration::from_secs(30), round).await
 }
 
 async fn round(args: &Args, approved: &mut Vec<String>, last: &mut Last) -> Result<Exit> {
     let (servers, is_named_file_broken) = match &args.merge[..] {
         [] => examine(args, approved).await?,
-        shards => (
-            shards
-                .iter()
-                .map(|path| Checkup::read(path))
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .flat_map(|shard| shard.servers)
-                .collect(),
-            false,
-        ),
+        shards => (Checkup::merge(shards)?, false),
     };
-    let mut servers = servers;
-    if !args.merge.is_empty() {
-        servers.sort_by(|a, b| (&a.config, a.line, &a.name).cmp(&(&b.config, b.line, &b.name)));
-        servers.dedup_by(|a, b| (&a.config, a.line, &a.name) == (&b.config, b.line, &b.name));
-    }
     let checkup = Checkup::new(servers, &args.check, args.shard.is_none());
-    let state: Vec<_> = checkup
-        .servers
-        .iter()
-        .map(|server| (&server.name, &server.not_started, &server.digest))
-        .collect();
-    if last
-        .differs(&format!("{state:?}"), checkup.servers.iter().flat_map(|server| &server.findings))
-    {
+    let state = checkup.servers.iter().map(|own| (&own.name, &own.not_started, &own.digest));
+    let findings = checkup.servers.iter().flat_map(|server| &server.findings);
+    if last.differs(&format!("{:?}", Vec::from_iter(state)), findings) {
         write_outputs(&checkup, args)?;
     }
     let has_failed = |server: &Checked| {
@@ -179,11 +156,9 @@ async fn examine(args: &Args, approved: &mut Vec<String>) -> Result<(Vec<Checked
     let (checked, listings): (Vec<_>, Vec<_>) =
         fleet::check(servers, plan).await.into_iter().unzip();
     if let Some(path) = &args.save_baseline {
-        let listings: Vec<_> = checked
-            .iter()
-            .zip(listings)
-            .filter_map(|(server, listing)| Some((server.name.clone(), listing?)))
-            .collect();
+        let names = checked.iter().map(|server| server.name.clone());
+        let listings: Vec<_> =
+            names.zip(listings).filter_map(|(name, own)| Some((name, own?))).collect();
         let count = listings.len();
         Pins::save(path, listings)?;
         log::info!("Pinned {count} of {} servers in {}", checked.len(), path.display());
@@ -195,13 +170,8 @@ fn select(args: &Args) -> Result<Vec<Configured>> {
     let here = std::env::current_dir().context("the working directory")?;
     let named = args.config.iter().map(|path| ConfigFile::named(path.clone(), false));
     let places = if args.config.is_empty() { discover::candidates(&here) } else { named.collect() };
-    let written = args
-        .files
-        .iter()
-        .map(|(_, path)| path)
-        .chain(&args.save_baseline)
-        .filter_map(|path| path.canonicalize().ok())
-        .collect::<Vec<_>>();
+    let written = args.files.iter().map(|(_, path)| path).chain(&args.save_baseline);
+    let written: Vec<_> = written.filter_map(|path| path.canonicalize().ok()).collect();
     let mut present = Vec::new();
     for place in places {
         let is_there = place.path.is_file() || !args.config.is_empty() && place.path.exists();
@@ -229,38 +199,16 @@ fn select(args: &Args) -> Result<Vec<Configured>> {
 }
 
 fn ask_for_trust(servers: &mut [Configured], approved: &mut Vec<String>) {
-    for group in servers
-        .chunk_by_mut(|a, b| a.path == b.path)
-        .filter(|group| group.iter().any(|server| server.is_untrusted))
-    {
-        let line = |server: &Configured| {
-            let (target, typed) = fleet::target_of(&server.setup);
-            let options = Options {
-                env: server.setup.env.clone(),
-                headers: server.setup.headers.clone(),
-                ..Options::default()
-            };
-            let given: Vec<_> =
-                options.env.iter().chain(&options.headers).map(|(name, _)| name).collect();
-            let given = if given.is_empty() {
-                String::new()
-            } else {
-                format!(" (with {})", crate::util::text::some_of(given, usize::MAX))
-            };
-            format!(
-                "  {}\n",
-                crate::util::text::printable(&format!(
-                    "{}: {}{given}",
-                    server.setup.name,
-                    target.label(&typed, &options.secrets(&target))
-                ))
-            )
-        };
-        let lines: String = group
-            .iter()
-            .filter(|server| server.is_untrusted && !server.setup.is_disabled)
-            .map(line)
-            .collect();
+    let line = |server: &Configured| {
+        let spec = fleet::spec_of(&server.setup, &Options::default());
+        let names = spec.options.env.iter().chain(&spec.options.headers).map(|(name, _)| name);
+        let names = some_of(names, usize::MAX);
+        let given = if names.is_empty() { names } else { format!(" (with {names})") };
+        format!("  {}\n", printable(&format!("{}: {}{given}", server.setup.name, spec.label())))
+    };
+    for group in servers.chunk_by_mut(|a, b| a.path == b.path) {
+        let asked = group.iter().filter(|server| server.is_untrusted && !server.setup.is_disabled);
+        let lines: String = asked.map(line).collect();
         let content = format!("{:?}", group.iter().map(|server| &server.setup).collect::<Vec<_>>());
         let question = format!(
             "{} came with this folder, and would run:\n{lines}Start these servers? [y/N]",
@@ -280,41 +228,26 @@ fn write_outputs(checkup: &Checkup, args: &Args) -> Result<()> {
             "No MCP servers are configured. --debug shows where mcpcheck looked, and --config FILE names a config.",
         );
     }
+    let view = View { verbose: args.verbose, width: console::width() };
     let render = |format| match format {
         Format::Json => show::to_json(checkup),
         Format::Sarif => {
             let mut findings = checkup.findings();
-            findings
-                .iter_mut()
-                .filter_map(|finding| finding.location.as_mut())
-                .for_each(|at| at.file = for_sarif(&at.file));
+            for at in findings.iter_mut().filter_map(|finding| finding.location.as_mut()) {
+                at.file = for_sarif(&at.file);
+            }
             sarif::of_findings(&findings, None, "doctor")
         }
         _ if checkup.servers.is_empty() => String::new(),
-        _ => terminal::render(
-            checkup,
-            View { verbose: args.verbose, width: console::width() },
-            args.quiet,
-        ),
+        _ => terminal::render(checkup, view, args.quiet),
     };
-    console::print(&render(args.format.unwrap_or(if args.json {
-        Format::Json
-    } else {
-        Format::Terminal
-    })))?;
-    args.files.iter().try_for_each(|(format, path)| {
-        files::write(path, &console::without_colour(&render(*format)))
-    })
+    let format = args.format.or(args.json.then_some(Format::Json)).unwrap_or_default();
+    output::emit(format, &args.files, render).into_iter().collect()
 }
 
 /// A config's path relative to the repository if it is inside, and else as a `file:` URL.
 fn for_sarif(config: &str) -> String {
-    let inside = crate::gather::source::tree::Tree::at(Path::new("."))
-        .ok()
-        .and_then(|tree| tree.name_of(config.as_ref()));
-    inside
-        .or_else(|| {
-            url::Url::from_file_path(std::path::absolute(config).ok()?).ok().map(String::from)
-        })
-        .unwrap_or_else(|| config.to_owned())
+    let inside = Tree::at(Path::new(".")).ok().and_then(|tree| tree.name_of(config.as_ref()));
+    let url = || url::Url::from_file_path(std::path::absolute(config).ok()?).ok().map(String::from);
+    inside.or_else(url).unwrap_or_else(|| config.to_owned())
 }

@@ -67,12 +67,9 @@ pub async fn run(args: Args) -> Result<Exit> {
     if args.no_comment && !args.sarif {
         return Ok(Exit::Passed);
     }
-    let Some(repository) = repository else {
-        bail!("name the repository with --repo or GITHUB_REPOSITORY")
-    };
-    let Some(token) = variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN")) else {
-        bail!("set GITHUB_TOKEN to a token that may write to pull requests")
-    };
+    let repository = repository.context("name the repository with --repo or GITHUB_REPOSITORY")?;
+    let token = variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN"));
+    let token = token.context("set GITHUB_TOKEN to a token that may write to pull requests")?;
     let base = variable("GITHUB_API_URL").unwrap_or("https://api.github.com".into());
     let api = Api::new(&base, &token, &repository)?;
 
@@ -89,21 +86,13 @@ pub async fn run(args: Args) -> Result<Exit> {
             "mcpcheck: no open pull request has this commit as its head, so no comment was posted",
         ),
         Some(pull) => {
-            let text = markdown::render(
-                &report,
-                &markdown::Options { verbose: false, files_url, limit: Some(comment::LIMIT) },
-            );
-            let mut thread = Thread {
-                api: &api,
-                pull,
-                marker: Marker::new(&report, args.id.as_deref()),
-                author: args.author.clone().map(Author::Login),
-            };
-            exits.push(tell(
-                "post the comment",
-                "pull-requests: write",
-                thread.publish(&text, !args.only_news || has_news(&report)).await,
-            ));
+            let view = markdown::Options { verbose: false, files_url, limit: Some(comment::LIMIT) };
+            let marker = Marker::new(&report, args.id.as_deref());
+            let author = args.author.clone().map(Author::Login);
+            let mut thread = Thread { api: &api, pull, marker, author };
+            let may_create = !args.only_news || has_news(&report);
+            let outcome = thread.publish(&markdown::render(&report, &view), may_create).await;
+            exits.push(tell("post the comment", "pull-requests: write", outcome));
         }
     }
     if args.sarif && !sarif::is_complete(&report) {
@@ -121,18 +110,10 @@ pub async fn run(args: Args) -> Result<Exit> {
             }
         };
         if let Some((reference, commit)) = destination {
-            let outcome = code_scanning::upload(
-                &api,
-                &sarif::render(&report, args.id.as_deref()),
-                &reference,
-                &commit,
-            )
-            .await;
-            exits.push(tell(
-                "upload SARIF",
-                "security-events: write, and code scanning turned on",
-                outcome,
-            ));
+            let sarif = sarif::render(&report, args.id.as_deref());
+            let outcome = code_scanning::upload(&api, &sarif, &reference, &commit).await;
+            let permission = "security-events: write, and code scanning turned on";
+            exits.push(tell("upload SARIF", permission, outcome));
         }
     }
     Ok(if exits.contains(&Exit::Failed) { Exit::Failed } else { Exit::Passed })
@@ -151,14 +132,10 @@ fn read(path: &Path) -> Result<Report> {
 }
 
 fn has_news(report: &Report) -> bool {
-    let has_changed = report
-        .comparison
-        .as_ref()
-        .is_some_and(|comparison| !comparison.changes.is_empty() || !comparison.fixed.is_empty());
-    !report.gate.passed
-        || !report.gate.caveats.is_empty()
-        || has_changed
-        || !report.news().is_empty()
+    let (gate, comparison) = (&report.gate, report.comparison.as_ref());
+    let has_changed =
+        comparison.is_some_and(|own| !own.changes.is_empty() || !own.fixed.is_empty());
+    !gate.passed || !gate.caveats.is_empty() || has_changed || !report.news().is_empty()
 }
 
 /// Says how an action went. A token that may not write is no failure: forks always have one.
@@ -179,11 +156,7 @@ fn tell(action: &str, permission: &str, outcome: Result<&str, Fault>) -> Exit {
 fn warn(message: &str) {
     log::warn!("{message}");
     if variable("GITHUB_ACTIONS").is_some() {
-        let _ = console::print(&annotations::command(
-            Severity::Warn,
-            "publish",
-            None,
-            &printable(message),
-        ));
+        let annotation = annotations::command(Severity::Warn, "publish", None, &printable(message));
+        let _ = console::print(&annotation);
     }
 }

@@ -1,6 +1,6 @@
 //! `mcpcheck serve`: what its operator allows is settled here, once, before any client speaks.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::cli::exit::Exit;
 use crate::gather::ServerSpec;
@@ -10,7 +10,7 @@ use crate::pipeline::locate::SNAPSHOT;
 use crate::pipeline::options::ServerOptions;
 use crate::pipeline::settings;
 use crate::serve::{self, Grants, Server};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,9 +41,7 @@ pub async fn run(args: Args) -> Result<Exit> {
         [&args.folder].into_iter().chain(&args.allow_path).map(real).collect::<Result<Vec<_>>>()?;
     let path =
         args.config.or(Some(folders[0].join(config::FILE_NAME)).filter(|path| path.exists()));
-    let config = path
-        .as_deref()
-        .map_or(Ok(Default::default()), |path: &Path| settings::config(Some(path)))?;
+    let config = settings::named_config(path.as_deref())?;
     // The script may not be built yet; that is for the audit to say.
     let configured = settings::configured(&ServerOptions::default(), &config)
         .map_err(|error| format!("{error:#}"))
@@ -60,14 +58,9 @@ pub async fn run(args: Args) -> Result<Exit> {
         baseline: args.baseline.clone().or(own_baseline),
     }));
     for entry in &args.server {
-        let Some((name, typed)) = entry.split_once('=') else {
-            bail!("--server needs the form NAME=TARGET")
-        };
-        let options = settings::options(
-            &ServerOptions { cwd: Some(folders[0].clone()), ..Default::default() },
-            &config,
-            false,
-        )?;
+        let (name, typed) = entry.split_once('=').context("--server needs the form NAME=TARGET")?;
+        let in_project = ServerOptions { cwd: Some(folders[0].clone()), ..Default::default() };
+        let options = settings::options(&in_project, &config, false)?;
         let target = Target::parse(typed, &folders[0])?;
         servers.push(Server {
             name: name.into(),

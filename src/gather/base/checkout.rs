@@ -105,20 +105,14 @@ impl Commit {
 
     /// The files and whole folders of the working tree that git ignores, from the root.
     pub fn ignored_paths(&self) -> Result<Vec<PathBuf>> {
-        list(
-            &self.root,
-            &["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"],
-        )
+        let args = ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
+        list(&self.root, &args)
     }
 }
 
 fn list(root: &Path, args: &[&str]) -> Result<Vec<PathBuf>> {
     let names = ask_git(root, args)?;
-    Ok(names
-        .split('\0')
-        .filter(|name| !name.is_empty())
-        .map(|name| name.trim_end_matches('/').into())
-        .collect())
+    Ok(names.split_terminator('\0').map(|name| name.trim_end_matches('/').into()).collect())
 }
 
 /// `path` with the links in its folders followed. Its last step is kept, as it may be a link to a
@@ -147,10 +141,8 @@ impl Checkout {
     /// The working tree at `root` as CI would get it once it is committed: without ignored files.
     pub fn of_working_tree(root: &Path) -> Result<Self> {
         let checkout = Self::for_tree(root)?;
-        match ask_git(root, &["rev-parse", "--verify", "HEAD"])
-            .ok()
-            .filter(|_| root.join(".git").exists())
-        {
+        let head = ask_git(root, &["rev-parse", "--verify", "HEAD"]).ok();
+        match head.filter(|_| root.join(".git").exists()) {
             Some(id) => {
                 borrow_repository(root, &id, &checkout.root)?;
                 ask_git(&checkout.root, &["read-tree", &id])?;
@@ -184,12 +176,9 @@ fn borrow_repository(from: &Path, id: &str, to: &Path) -> Result<()> {
         let settings = format!("include.path={}", own("config")?.display());
         let mut fetch =
             git(to, &["-c", &settings, "fetch", "--quiet", "--no-tags", "--depth=1", "origin", id]);
-        output(
-            fetch.env("GIT_TERMINAL_PROMPT", "0").env("GIT_WORK_TREE", to).env("GIT_DIR", &store),
-        )
-        .with_context(|| {
-            format!("its commit {id} is not in this clone, and could not be fetched")
-        })?;
+        fetch.env("GIT_TERMINAL_PROMPT", "0").env("GIT_WORK_TREE", to).env("GIT_DIR", &store);
+        output(&mut fetch)
+            .context(format!("its commit {id} is not in this clone, and could not be fetched"))?;
     }
     ask_git(to, &["update-ref", "--no-deref", "HEAD", id]).map(drop)
 }

@@ -1,4 +1,4 @@
-//! Copying files of the working tree into a checkout, so that nothing there leads back.
+//! Copies files of the working tree into a checkout, and redirects the links that would lead back.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -130,11 +130,8 @@ pub fn sources(from: &Path, to: &Path, names: &[PathBuf]) -> Result<()> {
         }
         let mut walk = ignore::WalkBuilder::new(&path);
         walk.hidden(false).require_git(false).parents(false).ignore(false);
-        for entry in walk
-            .filter_entry(|entry| entry.depth() == 0 || !is_foreign(entry.path()))
-            .build()
-            .flatten()
-        {
+        walk.filter_entry(|entry| entry.depth() == 0 || !is_foreign(entry.path()));
+        for entry in walk.build().flatten() {
             if let Ok(name) = entry.path().strip_prefix(from)
                 && entry.file_type().is_some_and(|kind| !kind.is_dir())
             {

@@ -1,4 +1,4 @@
-//! Lending the working tree's installed packages to a base that installs none of its own.
+//! Dependencies for a base with no install step: it gets a copy of the working tree's packages.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

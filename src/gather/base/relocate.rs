@@ -189,13 +189,10 @@ impl Relocation<'_> {
     /// Refuses a moved server that, with no build, would not run the checkout's code.
     pub fn check_unbuilt(&self, moved: &ServerSpec) -> Result<()> {
         let folder = moved.options.cwd.as_deref().unwrap_or(self.to);
-        let words = match (&moved.start, &moved.target) {
-            (Some(words), _) | (None, Target::Command(words)) => words,
-            (None, Target::Saved(path)) if !path.starts_with(self.to) => {
-                bail!("the saved listing is not in the repository")
-            }
-            _ => return Ok(()),
-        };
+        if matches!(&moved.target, Target::Saved(path) if !path.starts_with(self.to)) {
+            bail!("the saved listing is not in the repository");
+        }
+        let Some(words) = moved.command() else { return Ok(()) };
         let is_own_file = |word: &str| {
             let path = folder.join(word.rsplit('=').next().unwrap_or_default());
             let is_module =
@@ -220,10 +217,7 @@ impl Relocation<'_> {
 
 /// Whether a server runs on Python packages that were installed for the working tree.
 pub fn borrows_python(moved: &ServerSpec, checkout: &Path) -> bool {
-    let words = match (&moved.start, &moved.target) {
-        (Some(words), _) | (None, Target::Command(words)) => words,
-        _ => return false,
-    };
+    let Some(words) = moved.command() else { return false };
     let program = Path::new(words.first().map_or("", String::as_str));
     let name = program.file_stem().unwrap_or_default().to_string_lossy();
     let folder = moved.options.cwd.as_deref().unwrap_or(checkout);
@@ -289,10 +283,7 @@ mod tests {
     use super::replace_folder;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::util::testing::seeded())]
 
         #[test]
         fn only_the_folder_itself_moves(name in "[a-zé_-]{1,5}", lead in "(--dir=|cd |)") {

@@ -1,7 +1,7 @@
-//! Seeing whether the base opens any of the head's code.
+//! File-access monitoring, to detect a base that opens the head's code.
 //!
 //! A wrapper script or a path in a file can lead back to the working tree in ways that no rewriting
-//! of the command foresees. Linux tells which files are opened; elsewhere nothing is seen.
+//! of the command foresees. It uses inotify, so it sees nothing except on Linux.
 
 use std::path::{Path, PathBuf};
 

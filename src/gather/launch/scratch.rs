@@ -61,7 +61,7 @@ pub fn is_in_use(folder: &Path) -> bool {
     folders().contains_key(folder)
 }
 
-/// Removes the folders that are still in use. An exit runs no destructors.
+/// Removes the folders that are still in use, since an exit runs no destructors.
 #[cfg_attr(not(unix), expect(dead_code))]
 pub fn sweep() {
     for (path, warning) in std::mem::take(&mut *folders()) {

@@ -32,10 +32,20 @@ impl ServerSpec {
         secrets
     }
 
+    /// The target as it was typed, with its secrets redacted.
+    pub fn label(&self) -> String {
+        self.target.label(&self.typed, &self.secrets())
+    }
+
     /// Records the server's secrets, and its name with them redacted.
     pub fn identify(&self, evidence: &mut Evidence) {
         evidence.secrets = self.secrets();
         evidence.target = self.target.label(&self.typed, &evidence.secrets);
+    }
+
+    /// The command that runs the server, if mcpcheck runs it.
+    pub fn command(&self) -> Option<&[String]> {
+        if let Target::Command(words) = &self.target { Some(words) } else { self.start.as_deref() }
     }
 
     /// `command`, in the server's working directory and environment.

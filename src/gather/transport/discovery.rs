@@ -1,4 +1,4 @@
-//! Whether a client without a token can find out where to sign in.
+//! OAuth discovery: whether a client without a token can find the authorization server.
 //!
 //! Only the server's own origin is asked, and none of the user's headers are sent.
 

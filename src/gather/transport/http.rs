@@ -105,13 +105,8 @@ pub struct Http {
 
 impl Http {
     pub fn new(endpoint: Endpoint, events: Sender) -> Self {
-        Self {
-            endpoint,
-            events,
-            session: Arc::default(),
-            tasks: JoinSet::new(),
-            exchanges: HashMap::new(),
-        }
+        let (session, tasks, exchanges) = Default::default();
+        Self { endpoint, events, session, tasks, exchanges }
     }
 
     pub fn request(&mut self, id: u64, message: &Value, headers: Headers) {

@@ -39,11 +39,8 @@ impl Sse {
                 break (address, items);
             }
         };
-        let post_url = response
-            .url()
-            .join(address.trim())
-            .ok()
-            .filter(|url| url.origin() == endpoint.url.origin());
+        let post_url = response.url().join(address.trim()).ok();
+        let post_url = post_url.filter(|url| url.origin() == endpoint.url.origin());
         let post_url =
             post_url.ok_or(unusable("the event stream named an endpoint on another origin"))?;
         let mut tasks = JoinSet::new();
