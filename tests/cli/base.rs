@@ -408,3 +408,17 @@ fn a_secret_that_only_the_base_is_given_stays_out_of_the_report() {
     assert!(run.stdout.contains("find_[redacted]"), "{}", run.stdout);
     assert!(!run.stdout.contains(SECRET) && !run.stderr.contains(SECRET), "{}", run.stdout);
 }
+
+#[test]
+fn a_server_that_names_its_own_folder_has_not_changed() {
+    let repository = Repository::new();
+    let tool = tool(json!({"name": "find_parcels", "description": "Finds the parcels in HERE by code."}));
+    repository.0.write("template.json", json!({"tools": [tool]}).to_string());
+    let build =
+        r#"build = 'mkdir -p dist; sed "s|HERE|$(pwd -P)|" template.json > dist/tools.json'"#;
+    repository.config("dist/tools.json", &format!("[server]\n{build}")).branch();
+    let report = repository.compare(&["--pinned"]).json();
+    assert_eq!(report["comparison"]["changes"], json!([]));
+    assert_eq!(report["comparison"]["tokensDelta"], 0);
+    assert_eq!(report["comparison"]["newFindings"], json!([]));
+}
