@@ -12,14 +12,14 @@ use super::llm::{KEY, Llm, LlmOptions};
 use super::steering;
 use super::trials::{self, Round};
 use crate::gather::auth::Auth;
+use crate::gather::launch::describe_failure;
 use crate::gather::tool_runner::ToolRunner;
 use crate::gather::{Indicator, ServerSpec};
 use crate::judge::facts::trials::suspects;
 use crate::model::catalog::{Catalog, Tool};
 use crate::model::config::Config;
-use crate::model::evidence::{Attempt, EvalResults, Evidence, Failure};
+use crate::model::evidence::{Attempt, EvalResults, Evidence};
 use crate::model::task::Task;
-use crate::util::secrets::Secrets;
 use crate::util::text::{clip, plural};
 
 /// The fewest fresh trials of each side that test a suspected regression.
@@ -28,7 +28,8 @@ const RETESTS: usize = 10;
 pub struct EvalRunner<'a> {
     /// `None` if it is skipped.
     llm: Option<Llm>,
-    host: Host<'a>,
+    auth: &'a Auth,
+    indicator: Indicator,
     trials: usize,
     results: EvalResults,
     /// The head's listing, as the model is sent it.
@@ -38,21 +39,14 @@ pub struct EvalRunner<'a> {
     gaps: BTreeMap<String, String>,
 }
 
-/// What the runner needs of the audit around it.
-pub struct Host<'a> {
-    pub auth: &'a Auth,
-    pub indicator: Indicator,
-    /// Words the failure of a server that does not start again.
-    pub describe: fn(&Failure, &Secrets) -> anyhow::Error,
-}
-
 impl<'a> EvalRunner<'a> {
     /// With no `trials`, the LLM only reviews the text.
     pub fn new(
         options: &LlmOptions,
         trials: usize,
         config: &Config,
-        host: Host<'a>,
+        auth: &'a Auth,
+        indicator: Indicator,
     ) -> Result<Self> {
         let llm = Llm::open(options)?;
         let no_key = format!("there is no key in {KEY}, and a fork's pull request gets none");
@@ -63,7 +57,7 @@ impl<'a> EvalRunner<'a> {
             ..EvalResults::default()
         };
         let (head, tried, gaps) = Default::default();
-        Ok(Self { llm, host, trials, results, head, tried, gaps })
+        Ok(Self { llm, auth, indicator, trials, results, head, tried, gaps })
     }
 
     /// Refuses a task that names something which neither side has. `find-miss` reports the finds.
@@ -105,7 +99,7 @@ impl<'a> EvalRunner<'a> {
         }
         llm.announce(texts + turns * self.trials * (1 + usize::from(has_base)), &estimate)?;
 
-        let progress = self.host.indicator.open_with(&evidence.secrets);
+        let progress = self.indicator.open_with(&evidence.secrets);
         match unless_stopped(spec, steering::review(llm, &self.head, &progress)).await {
             Ok((doubts, unread)) => {
                 self.results.doubts = doubts;
@@ -181,12 +175,11 @@ impl<'a> EvalRunner<'a> {
         let work = async {
             let (mut spec, secrets) = (spec.clone(), spec.secrets());
             let started = spec.start().await.map_err(|failure| {
-                (self.host.describe)(&failure, &secrets).context("the server did not start again")
+                describe_failure(&failure, &secrets).context("the server did not start again")
             })?;
-            self.host.auth.apply_again(&mut spec, started.is_some()).await?;
+            self.auth.apply_again(&mut spec, started.is_some()).await?;
             let mut tools = ToolRunner::new(&spec, tools)?;
-            let (round, progress) =
-                (Round { tasks, samples }, self.host.indicator.open(|| secrets));
+            let (round, progress) = (Round { tasks, samples }, self.indicator.open(|| secrets));
             let attempts = trials::run(llm, catalog, &mut tools, round, &progress).await;
             let unrun = tools.close().await;
             if let Some(server) = started {

@@ -11,11 +11,11 @@ use super::workspace::Workspace;
 use super::{InitOptions, hints, variables};
 use crate::gather::ServerSpec;
 use crate::gather::auth::Auth;
-use crate::gather::launch::Background;
+use crate::gather::launch::{Background, describe_failure};
 use crate::gather::target::Target;
 use crate::model::evidence::{Evidence, Failure};
 use crate::pipeline;
-use crate::pipeline::server::{describe, examine, listing_failure};
+use crate::pipeline::server::{examine, listing_failure};
 use crate::util::secrets::is_secret_name;
 use crate::util::text::{code, plural, regex, some_of};
 
@@ -277,7 +277,7 @@ fn miss_in(evidence: &Evidence) -> Option<Miss> {
     let noise = evidence.live.incidents.iter().map(|incident| incident.sample.clone());
     let is_silent = matches!(failure, Failure::Timeout { .. });
     Some(Miss {
-        error: describe(failure, &evidence.secrets),
+        error: describe_failure(failure, &evidence.secrets),
         output: noise.chain([failure.output()]).collect::<Vec<_>>().join("\n"),
         kind: if is_silent { MissKind::Silent } else { MissKind::Other },
     })

@@ -11,9 +11,8 @@ use anyhow::{Context, Result};
 use super::project::Project;
 use crate::gather::base::checkout::Checkout;
 use crate::gather::base::relocate::replace_folder;
-use crate::gather::launch::Build;
+use crate::gather::launch::{Build, describe_failure};
 use crate::gather::source::tree::Tree;
-use crate::pipeline::server::describe;
 use crate::util::secrets::Secrets;
 use crate::util::text::code;
 
@@ -77,7 +76,7 @@ impl Workspace {
         build
             .run(&format!("{} with {}", project.label(), code(script)))
             .await
-            .map_err(|failure| describe(&failure, &Secrets::from_environment()))?;
+            .map_err(|failure| describe_failure(&failure, &Secrets::from_environment()))?;
         self.installed.extend(shared.map(|(_, root)| root.clone()));
         Ok(())
     }

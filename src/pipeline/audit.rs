@@ -6,9 +6,9 @@ use super::base::Base;
 use super::baseline::Baseline;
 use super::grader::{Graded, Grader};
 use super::options::AuditOptions;
-use super::server::{describe, examine};
+use super::server::examine;
 use super::settings;
-use crate::eval::runner::{EvalRunner, Host};
+use crate::eval::runner::EvalRunner;
 use crate::gather::source::scan;
 use crate::gather::target::{self, Target};
 use crate::gather::{self, ServerSpec};
@@ -32,9 +32,8 @@ pub async fn audit(args: &AuditOptions, cache: &mut Cache) -> Result<Graded> {
     };
     let mut stop = settings::stop(&args.server, &config);
     stop.interrupt = args.interrupt.clone().filter(|_| !args.is_repeated);
-    let host = Host { auth: &args.auth, indicator: args.indicator, describe };
-    let eval = args.llm.as_ref().map(|llm| EvalRunner::new(llm, args.trials, &config, host));
-    let (eval, gate) = (eval.transpose()?, &args.report.gate);
+    let runner = |llm| EvalRunner::new(llm, args.trials, &config, &args.auth, args.indicator);
+    let (eval, gate) = (args.llm.as_ref().map(runner).transpose()?, &args.report.gate);
     let base = base.filter(|_| gate.baseline.is_none() && !gate.no_baseline);
     let runs_base = base.as_ref().is_some_and(|base| base.is_run(args, &config));
     if let Some(base) = base.as_ref().filter(|_| runs_base && !cache.is_built) {

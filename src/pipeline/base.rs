@@ -9,13 +9,12 @@ use anyhow::{Result, anyhow, bail};
 use tokio::sync::watch;
 
 use super::options::AuditOptions;
-use super::server::describe;
 use super::settings::{self, target_of};
 use crate::gather::base::checkout::{Checkout, Commit};
 use crate::gather::base::packages;
 use crate::gather::base::relocate::{Relocation, borrows_python};
 use crate::gather::base::surroundings::{Surroundings, built_files};
-use crate::gather::launch::Build;
+use crate::gather::launch::{Build, describe_failure};
 use crate::gather::target::Target;
 use crate::gather::{Cleanup, ServerSpec, Stop};
 use crate::model::config::{self, Config};
@@ -153,7 +152,7 @@ impl Base {
                     "the base's build has run. If it installs anything, build your own commit again",
                 );
                 let built = stop.or(build.run("the base")).await;
-                built.map_err(|failure| describe(&failure, &secrets))?;
+                built.map_err(|failure| describe_failure(&failure, &secrets))?;
             }
             surroundings.copy_data(&relocation)?;
             let mut moved =
@@ -205,7 +204,7 @@ impl BaseCheckout {
         if let Some(build) = head.filter(|_| self.build_guard.is_some())
             && let Err(failure) = build.run("this commit again").await
         {
-            let error = describe(&failure, &Secrets::from_environment());
+            let error = describe_failure(&failure, &Secrets::from_environment());
             log::warn!("the base may still be installed, because {error}");
         }
     }

@@ -9,12 +9,13 @@ use serde_json::Value;
 use super::base::{Base, BaseCheckout};
 use super::locate::SNAPSHOT;
 use super::options::{AuditOptions, ReportOptions};
-use super::server::{self, describe, listing_failure};
+use super::server::{self, listing_failure};
 use super::settings;
 use crate::eval::runner::EvalRunner;
 use crate::gather::ServerSpec;
 use crate::gather::base::relocate::replace_folder;
 use crate::gather::base::witness::Witness;
+use crate::gather::launch::describe_failure;
 use crate::gather::source::scan;
 use crate::gather::source::tree::Tree;
 use crate::judge::Audit;
@@ -212,7 +213,7 @@ impl Base {
         if let Some(stopped) = evidence.stopped {
             bail!(stopped.reason());
         } else if let Some(failure) = listing_failure(&evidence) {
-            return Err(describe(failure, &evidence.secrets));
+            return Err(describe_failure(failure, &evidence.secrets));
         }
         if args.scan {
             let own = settings::tree(args.report.source.as_ref(), config)?;

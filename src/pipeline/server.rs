@@ -1,14 +1,11 @@
 //! Gathering evidence from one server: start it, authenticate, audit it and stop it.
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use crate::gather::auth::Auth;
 use crate::gather::{self, Indicator, ServerSpec};
-use crate::judge::facts::diagnosis::telling_end;
 use crate::model::catalog::List;
 use crate::model::evidence::{Evidence, Failure};
-use crate::util::secrets::Secrets;
-use crate::util::text::{clip, squeeze};
 
 pub async fn examine(spec: &ServerSpec, auth: &Auth, indicator: Indicator) -> Result<Evidence> {
     log::debug!("gathering evidence from {}", spec.label());
@@ -30,11 +27,4 @@ pub async fn examine(spec: &ServerSpec, auth: &Auth, indicator: Indicator) -> Re
 pub fn listing_failure(evidence: &Evidence) -> Option<&Failure> {
     let failure = evidence.live.connect_failure.as_ref().or(evidence.live.failure_of(List::Tools));
     failure.filter(|_| !evidence.has_listing())
-}
-
-/// A failure in one line, with the end of the server's output.
-pub fn describe(failure: &Failure, secrets: &Secrets) -> anyhow::Error {
-    let output = clip(&squeeze(&telling_end(&secrets.redact_all(&failure.output()))), 400);
-    let summary = secrets.redact(&failure.summary());
-    if output.is_empty() { anyhow!(summary) } else { anyhow!("{summary}: {output}") }
 }

@@ -6,10 +6,11 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::options::AuditOptions;
-use super::server::{describe, examine};
+use super::server::examine;
 use super::settings;
 use crate::eval::drafts::{self, Pair};
 use crate::eval::llm::{KEY, Llm, LlmOptions};
+use crate::gather::launch::describe_failure;
 use crate::judge::facts::ranking;
 use crate::model::config::{Config, FILE_NAME};
 use crate::util::files;
@@ -35,7 +36,7 @@ pub async fn write(args: &AuditOptions, llm: &LlmOptions) -> Result<Drafted> {
     let llm = Llm::open(llm)?.context(format!("--write-tasks needs a key in {KEY}"))?;
     if let Some(build) = settings::build(args, &config, false) {
         let secrets = Secrets::from_environment();
-        build.run("the server").await.map_err(|failure| describe(&failure, &secrets))?;
+        build.run("the server").await.map_err(|failure| describe_failure(&failure, &secrets))?;
     }
     let mut spec = settings::spec(args, &config)?;
     spec.options.probes = false;

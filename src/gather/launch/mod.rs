@@ -11,14 +11,17 @@ mod spec;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 
+use anyhow::anyhow;
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 
 pub use self::background::{Background, Build};
 pub use self::environment::{GIT_VARIABLES, belongs_to_ci};
 pub use self::spec::ServerSpec;
+use crate::classify::startup::error_tail;
 use crate::model::client_entry::Inherits;
 use crate::model::evidence::Failure;
-use crate::util::text::code;
+use crate::util::secrets::Secrets;
+use crate::util::text::{clip, code, squeeze};
 
 /// A command, with its working directory and environment.
 #[derive(Clone, Debug, Default)]
@@ -109,4 +112,11 @@ pub fn describe_exit(status: ExitStatus) -> String {
         Some(code) => format!("exited with status {code}"),
         None => format!("was killed by {status}"),
     }
+}
+
+/// A failure in one line, with the end of the server's output.
+pub fn describe_failure(failure: &Failure, secrets: &Secrets) -> anyhow::Error {
+    let output = clip(&squeeze(&error_tail(&secrets.redact_all(&failure.output()))), 400);
+    let summary = secrets.redact(&failure.summary());
+    if output.is_empty() { anyhow!(summary) } else { anyhow!("{summary}: {output}") }
 }
