@@ -1,24 +1,23 @@
-//! Ctrl-C and its kin. The first asks an audit under way for a partial report; any other ends the run.
+//! Signal handling. A first Ctrl-C asks a running audit for a partial report; any other exits at once.
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use tokio::sync::watch;
 
-use super::console;
+use super::{console, exit};
 use crate::gather::Cleanup;
-use crate::gather::transport::reaper;
 
 /// How long the partial report may take.
 const GRACE: Duration = Duration::from_secs(20);
 
 pub static INTERRUPT: LazyLock<watch::Sender<bool>> = LazyLock::new(|| watch::Sender::new(false));
 
-async fn heed(code: i32) {
+async fn handle(code: i32) {
     if INTERRUPT.receiver_count() > 0 && !INTERRUPT.send_replace(true) {
         console::interrupted();
         if Cleanup::is_under_way() {
-            console::note("mcpcheck: cleaning up. Interrupt again to end at once");
+            log::info!("mcpcheck: cleaning up. Interrupt again to end at once");
         }
         tokio::time::sleep(GRACE).await;
         while Cleanup::is_under_way() {
@@ -26,10 +25,7 @@ async fn heed(code: i32) {
             tokio::time::sleep(GRACE).await;
         }
     }
-    let _held = reaper::sweep();
-    console::interrupted();
-    let _writes = crate::util::files::hold_writes();
-    std::process::exit(code)
+    exit::leave(code, console::interrupted)
 }
 
 pub fn watch() {
@@ -38,7 +34,7 @@ pub fn watch() {
         if let Ok(mut signal) = tokio::signal::unix::signal(number.into()) {
             tokio::spawn(async move {
                 while signal.recv().await.is_some() {
-                    tokio::spawn(heed(128 + number));
+                    tokio::spawn(handle(128 + number));
                 }
             });
         }
@@ -46,7 +42,7 @@ pub fn watch() {
     #[cfg(not(unix))]
     tokio::spawn(async {
         while tokio::signal::ctrl_c().await.is_ok() {
-            tokio::spawn(heed(130));
+            tokio::spawn(handle(130));
         }
     });
 }

@@ -1,9 +1,10 @@
-//! Repeating a check, and printing only when its result changes.
+//! `--watch`: repeats a check, and prints only when its result changes.
 
 use std::time::Duration;
 
-use super::{Exit, console};
-use crate::gather::transport::reaper;
+use super::console;
+use super::exit::Exit;
+use crate::gather::launch::reaper;
 use crate::model::report::ReportedFinding;
 use anyhow::Result;
 
@@ -30,17 +31,14 @@ impl Last {
         findings: impl IntoIterator<Item = &'a ReportedFinding>,
     ) -> bool {
         let steady = findings.into_iter().filter(|finding| !finding.timed);
-        let mut parts: Vec<_> = steady
-            .flat_map(|finding| {
-                [
-                    finding.fingerprint.as_str(),
-                    finding.severity.noun(),
-                    finding.cause.as_deref().unwrap_or_default(),
-                ]
-            })
-            .collect();
-        parts.push(state);
-        let now = crate::util::hash::digest(&parts);
+        let parts = steady.flat_map(|own| {
+            [
+                own.fingerprint.as_str(),
+                own.severity.noun(),
+                own.cause.as_deref().unwrap_or_default(),
+            ]
+        });
+        let now = crate::util::hash::digest(&Vec::from_iter(parts.chain([state])));
         self.0.replace(now.clone()) != Some(now)
     }
 }
@@ -67,7 +65,7 @@ impl Args {
             if let Err(error) = round(&mut last).await
                 && last.differs(&format!("{error:#}"), [])
             {
-                console::error(&format!("{error:#}"));
+                log::error!("{error:#}");
             }
         }
     }

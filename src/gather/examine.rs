@@ -1,4 +1,4 @@
-//! The course of a live audit: the handshake, the listings, the protocol, the probes and the end.
+//! The sequence of a live audit: handshake, listings, protocol checks, probes and shutdown.
 
 use std::collections::BTreeSet;
 use std::time::Instant;
@@ -6,10 +6,11 @@ use std::time::Instant;
 use serde_json::Value;
 use url::Url;
 
+use super::protocol::{capabilities, older_era, origin};
 use super::server::Server;
 use super::session::listing;
 use super::transport::discovery::{self, Discovery};
-use super::{Options, Progress, Step, Subject, manners, older_era, origin, probes};
+use super::{Options, Progress, ServerSpec, Step, probes};
 use crate::model::catalog::{List, Tool};
 use crate::model::evidence::{Call, Evidence, Failure, Relisting, Transport};
 use crate::model::revision::MODERN;
@@ -18,13 +19,13 @@ use crate::util::secrets::is_secret_name;
 pub async fn examine(
     server: &mut Server,
     evidence: &mut Evidence,
-    subject: &Subject,
+    spec: &ServerSpec,
     progress: &Progress,
 ) {
-    let options = &subject.options;
+    let options = &spec.options;
     // The server is started first, so that it does not wait for the search for secrets.
     let meanwhile = async {
-        subject.introduce(evidence);
+        spec.identify(evidence);
         progress(Step::Starting);
     };
     let (opened, ()) = tokio::join!(biased; server.connector.connect(), meanwhile);
@@ -50,7 +51,7 @@ pub async fn examine(
     evidence.catalog.sort();
 
     progress(Step::Protocol);
-    manners::check_basics(server, evidence, opened).await;
+    capabilities::check_basics(server, evidence, opened).await;
 
     evidence.probes.were_on = options.probes;
     if options.probes {
@@ -89,14 +90,14 @@ async fn conclude(
         }
     } else {
         let may_run_code = options.probes && evidence.probes.cut_short.is_none();
-        manners::check_declared(server, evidence, may_run_code).await;
+        capabilities::check_declared(server, evidence, may_run_code).await;
         progress(Step::Stopping);
         stop(server, evidence).await;
         check_older_era(server, evidence, options).await;
     }
     if let Some(url) = url {
         evidence.live.other_origin = origin::try_other_origin(&url, options).await;
-        if has_credentials(options) {
+        if options.has_credentials() {
             check_sign_in(&url, evidence, options).await;
         }
     }
@@ -128,10 +129,6 @@ async fn check_older_era(server: &Server, evidence: &mut Evidence, options: &Opt
     }
 }
 
-fn has_credentials(options: &Options) -> bool {
-    options.headers.iter().any(|(name, _)| is_secret_name(name))
-}
-
 /// Says whether the server offers a sign-in that a client can find.
 async fn check_sign_in(url: &Url, evidence: &mut Evidence, options: &Options) -> bool {
     match discovery::discover(url, options.timeout).await {
@@ -155,7 +152,7 @@ async fn note_failure(
     {
         let has_own_key = endpoint.url.password().is_some()
             || endpoint.url.query_pairs().any(|(name, _)| is_secret_name(&name));
-        evidence.live.needs_token = !has_credentials(options) && !has_own_key;
+        evidence.live.needs_token = !options.has_credentials() && !has_own_key;
         answer.offers_oauth |= check_sign_in(&endpoint.url, evidence, options).await;
     }
     evidence.live.connect_failure = Some(failure);

@@ -1,15 +1,16 @@
 //! `mcpcheck serve`: what its operator allows is settled here, once, before any client speaks.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::cli::args::ServerArgs;
-use crate::cli::{Exit, settings};
-use crate::gather::Subject;
+use crate::cli::exit::Exit;
+use crate::gather::ServerSpec;
 use crate::gather::target::Target;
 use crate::model::config;
 use crate::pipeline::locate::SNAPSHOT;
+use crate::pipeline::options::ServerOptions;
+use crate::pipeline::settings;
 use crate::serve::{self, Grants, Server};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,11 +41,9 @@ pub async fn run(args: Args) -> Result<Exit> {
         [&args.folder].into_iter().chain(&args.allow_path).map(real).collect::<Result<Vec<_>>>()?;
     let path =
         args.config.or(Some(folders[0].join(config::FILE_NAME)).filter(|path| path.exists()));
-    let config = path
-        .as_deref()
-        .map_or(Ok(Default::default()), |path: &Path| settings::config(Some(path)))?;
+    let config = settings::named_config(path.as_deref())?;
     // The script may not be built yet; that is for the audit to say.
-    let configured = settings::configured(&ServerArgs::default(), &config)
+    let configured = settings::configured(&ServerOptions::default(), &config)
         .map_err(|error| format!("{error:#}"))
         .transpose();
     if let Some(path) = &args.baseline {
@@ -52,25 +51,20 @@ pub async fn run(args: Args) -> Result<Exit> {
     }
     let own_baseline = settings::from_config(&config, config.gate.baseline.as_ref())
         .or(Some(folders[0].join(SNAPSHOT)).filter(|path| path.is_file()));
-    let mut servers = Vec::from_iter(configured.map(|subject| Server {
+    let mut servers = Vec::from_iter(configured.map(|spec| Server {
         name: "project".into(),
-        subject,
+        spec,
         is_configured: true,
         baseline: args.baseline.clone().or(own_baseline),
     }));
     for entry in &args.server {
-        let Some((name, typed)) = entry.split_once('=') else {
-            bail!("--server needs the form NAME=TARGET")
-        };
-        let options = settings::options(
-            &ServerArgs { cwd: Some(folders[0].clone()), ..Default::default() },
-            &config,
-            false,
-        )?;
+        let (name, typed) = entry.split_once('=').context("--server needs the form NAME=TARGET")?;
+        let in_project = ServerOptions { cwd: Some(folders[0].clone()), ..Default::default() };
+        let options = settings::options(&in_project, &config, false)?;
         let target = Target::parse(typed, &folders[0])?;
         servers.push(Server {
             name: name.into(),
-            subject: Ok(Subject { target, typed: typed.into(), options }),
+            spec: Ok(ServerSpec::new(target, typed, options)),
             is_configured: false,
             baseline: args.baseline.clone(),
         });

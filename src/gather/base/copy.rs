@@ -1,4 +1,4 @@
-//! Copying files of the working tree into a checkout, so that nothing there leads back.
+//! Copies files of the working tree into a checkout, and redirects the links that would lead back.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -111,7 +111,7 @@ pub fn is_foreign(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
     among(&name, ENVIRONMENTS)
         || name == ".git"
-        || crate::gather::scratch::is_in_use(folder)
+        || crate::gather::launch::scratch::is_in_use(folder)
         || folder.join("pyvenv.cfg").exists()
         || folder.join("conda-meta").exists()
 }
@@ -130,11 +130,8 @@ pub fn sources(from: &Path, to: &Path, names: &[PathBuf]) -> Result<()> {
         }
         let mut walk = ignore::WalkBuilder::new(&path);
         walk.hidden(false).require_git(false).parents(false).ignore(false);
-        for entry in walk
-            .filter_entry(|entry| entry.depth() == 0 || !is_foreign(entry.path()))
-            .build()
-            .flatten()
-        {
+        walk.filter_entry(|entry| entry.depth() == 0 || !is_foreign(entry.path()));
+        for entry in walk.build().flatten() {
             if let Ok(name) = entry.path().strip_prefix(from)
                 && entry.file_type().is_some_and(|kind| !kind.is_dir())
             {

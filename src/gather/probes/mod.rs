@@ -2,7 +2,7 @@
 
 mod arguments;
 mod executor;
-pub(super) mod for_model;
+pub(super) mod for_llm;
 mod harmless;
 mod harvest;
 mod parameters;
