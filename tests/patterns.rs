@@ -51,6 +51,7 @@ fn every_pattern_compiles_and_is_short_enough_to_read() {
             files.push((constants, calls));
         }
     }
+    let own_flag = regex::Regex::new(r"^\(\?([ims]*)a\)").unwrap();
     let mut too_long = Vec::new();
     let mut measure = |text: &str| {
         too_long.extend((text.chars().count() > 160).then(|| text.to_owned()));
@@ -68,7 +69,7 @@ fn every_pattern_compiles_and_is_short_enough_to_read() {
             pattern = pattern.replace(&format!("{{{name}}}"), part);
         }
         // The flag `a` is mcpcheck's own.
-        let pattern = regex::Regex::new(r"^\(\?([ims]*)a\)").unwrap().replace(&pattern, "(?u$1)");
+        let pattern = own_flag.replace(&pattern, "(?u$1)");
         regex_syntax::parse(&pattern).unwrap();
     }
     assert!(files.iter().map(|(_, calls)| calls.len()).sum::<usize>() > 200);

@@ -170,7 +170,7 @@ impl<'a> Text<'a> {
         };
         // Later sentences are more often about other tools.
         (takes || is_named || uses_up || sentences(description).take(2).any(adds_a_change))
-            && !PEEKS.is_match(&format!("{summary} {description}"))
+            && !PEEKS.is_match(&format!("{} {description}", name.join(" ")))
     }
 }
 
@@ -250,6 +250,9 @@ mod tests {
             ("make_payment", "Make a payment to a supplier.", ""),
             ("trash_message", "", ""),
             ("ci_rerun", "", ""),
+            ("mapping_rebuild", "", ""),
+            ("keys", "Rolling all API keys.", ""),
+            ("issue_check", "Issue a check to a supplier.", ""),
             ("migrations", "Runs the pending migrations.", ""),
             ("models", "Run the model migrations.", ""),
             ("defrost_freezer", "Defrosts the freezer.", ""),

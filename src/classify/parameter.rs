@@ -30,24 +30,18 @@ impl Role {
     }
 }
 
+/// A place comes first, because the probes must be wary of whatever may be one.
 pub fn role(name: &str, schema: &Value) -> Option<Role> {
     let words = words(name);
-    let (whole, head) =
-        (words.concat(), words.last().map(|last| singular(last)).unwrap_or_default());
     let has = |list| words.iter().any(|word| among(word, list) || among(&singular(word), list));
     let description = schema["description"].as_str().unwrap_or_default();
     Some(match schema["format"].as_str().unwrap_or_default() {
         "uri" | "url" | "iri" | "uri-reference" => Role::Url,
         "hostname" | "idn-hostname" | "ipv4" | "ipv6" => Role::Host,
         "email" | "idn-email" => Role::Email,
-        _ if among(&whole, CURSORS) => Role::Cursor,
-        _ if among(&whole, LIMITS) => Role::Limit,
-        _ if among(&whole, PAGES) => Role::Page,
-        // The last word says what it is: a `file_type` is a choice, and no file.
-        _ if among(&head, CHOICES) => Role::Choice,
-        _ if among(&head, TIMES) => Role::Time,
-        _ if among(&head, QUANTITIES) => Role::Quantity,
-        _ if head == "id" => return None,
+        _ if words.last().is_some_and(|last| among(last, "id ids type format")) => {
+            return value_role(name);
+        }
         _ if has(URLS) => Role::Url,
         _ if has(HOSTS) => Role::Host,
         _ if has("email") => Role::Email,
@@ -55,9 +49,23 @@ pub fn role(name: &str, schema: &Value) -> Option<Role> {
         _ if has(FOLDERS) => Role::Folder,
         _ if DESCRIBES_A_URL.is_match(description) => Role::Url,
         _ if DESCRIBES_A_HOST.is_match(description) => Role::Host,
-        _ if among(&whole, OFFSETS) => Role::Offset,
-        _ => return None,
+        _ => return value_role(name),
     })
+}
+
+/// The role that a name gives, leaving places aside: a `server_timeout` is a quantity.
+pub fn value_role(name: &str) -> Option<Role> {
+    let words = words(name);
+    let (whole, head) = (words.concat(), singular(words.last()?));
+    let by_whole = [
+        (CURSORS, Role::Cursor),
+        (LIMITS, Role::Limit),
+        (PAGES, Role::Page),
+        (OFFSETS, Role::Offset),
+    ];
+    let by_head = [(CHOICES, Role::Choice), (TIMES, Role::Time), (QUANTITIES, Role::Quantity)];
+    let found = by_whole.into_iter().find(|(list, _)| among(&whole, list));
+    found.or_else(|| by_head.into_iter().find(|(list, _)| among(&head, list))).map(|(_, role)| role)
 }
 
 /// Whether it names a file or a folder that the tool writes to.
@@ -86,18 +94,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_last_word_of_a_name_gives_its_role() {
+    fn whatever_may_be_a_place_is_one() {
         for (name, expected) in [
             ("inputFiles", Some(Role::File)),
             ("file_type", Some(Role::Choice)),
             ("file_id", None),
             ("page_size", Some(Role::Limit)),
             ("pageToken", Some(Role::Cursor)),
-            ("server_timeout", Some(Role::Quantity)),
+            ("host_filter", Some(Role::Host)),
+            ("output_file_mode", Some(Role::File)),
+            ("timeout", Some(Role::Quantity)),
             ("created_after", Some(Role::Time)),
         ] {
             assert_eq!(role(name, &json!({})), expected, "{name}");
         }
-        assert_eq!(role("source", &json!({"format": "uri"})), Some(Role::Url));
+        assert_eq!(role("page", &json!({"description": "The page URL"})), Some(Role::Url));
     }
 }

@@ -66,7 +66,8 @@ fn opening_claim(sentence: &str) -> Option<Claim> {
     let verb = words
         .iter()
         .find(|word| !among(word, LEAD_IN) && (!word.ends_with("ly") || among(word, "reply")))?;
-    stems(verb).iter().find_map(|stem| Claim::of(stem)).or_else(|| {
+    let of_gerund = verb.strip_suffix("ing").into_iter().flat_map(spellings);
+    stems(verb).into_iter().chain(of_gerund).find_map(|stem| Claim::of(&stem)).or_else(|| {
         among(verb, "return returns").then_some(Claim { verb: "get", effect: Effect::Reads })
     })
 }
@@ -135,12 +136,11 @@ pub(super) fn acts(verb: &str, object: &[String]) -> bool {
     among(verb, ACTS) && !only_reads
 }
 
-/// A word as it is, and as it may read without the ending of "runs", "pushes" or "deleting".
+/// A word as it is, and as it may read without the ending of "runs", "pushes" or "retries".
 pub(super) fn stems(word: &str) -> Vec<String> {
     let bare = ["s", "es"].into_iter().filter_map(|end| word.strip_suffix(end)).map(str::to_owned);
     let with_y = word.strip_suffix("ies").map(|stem| format!("{stem}y"));
-    let of_gerund = word.strip_suffix("ing").into_iter().flat_map(spellings);
-    [word.to_owned()].into_iter().chain(bare).chain(with_y).chain(of_gerund).collect()
+    [word.to_owned()].into_iter().chain(bare).chain(with_y).collect()
 }
 
 /// The verbs that a stem may be of: "delet" of "delete", "dropp" of "drop", "empti" of "empty".

@@ -72,9 +72,9 @@ impl Checked {
             wanted.is_empty() || wanted.iter().any(|check| check.covers(finding))
         });
         self.findings.sort_by_key(|finding| {
-            (std::cmp::Reverse(finding.severity), finding.category != Category::Config)
+            (std::cmp::Reverse(finding.level()), finding.category != Category::Config)
         });
-        self.status = match self.findings.first().map(|finding| finding.severity) {
+        self.status = match self.findings.first().map(|finding| finding.level()) {
             _ if self.status == Status::Disabled => Status::Disabled,
             Some(Severity::Error) => Status::Error,
             Some(Severity::Warn) => Status::Warning,
@@ -177,7 +177,7 @@ impl Checkup {
             .iter()
             .flat_map(|server| server.findings.iter().map(move |finding| named(server, finding)))
             .collect();
-        all.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        all.sort_by_key(|finding| std::cmp::Reverse(finding.level()));
         all
     }
 }

@@ -53,8 +53,8 @@ fn word(server: &Checked) -> &'static str {
 fn is_for_its_user(finding: &ReportedFinding) -> bool {
     let breaks_a_client =
         finding.impacts.iter().any(|impact| impact.status == compat::Support::Broken);
-    finding.severity == Severity::Error
-        || finding.severity == Severity::Warn
+    finding.level() == Severity::Error
+        || finding.level() == Severity::Warn
             && (breaks_a_client
                 || !matches!(finding.category, Category::Schema | Category::Context))
 }
@@ -84,14 +84,14 @@ fn server(page: &mut Page, server: &Checked, verbose: bool, quiet: bool) {
     let lead = format!("  {:<9}", word(server));
     page.hang((style, &lead), PLAIN, &format!("{}{facts}", clip(&server.name, 60)));
     let is_shown = |finding: &&ReportedFinding| {
-        finding.severity == Severity::Error || !quiet && (verbose || is_for_its_user(finding))
+        finding.level() == Severity::Error || !quiet && (verbose || is_for_its_user(finding))
     };
     let (shown, rest): (Vec<_>, Vec<_>) = server.findings.iter().partition(is_shown);
     for group in shown.chunk_by(|a, b| is_same_rule(a, b) && a.fix == b.fix) {
         for finding in group.iter().take(if verbose { usize::MAX } else { 3 }) {
             let line = finding.location.as_ref().map(|at| format!(", line {}", at.line));
             let text = format!("{} ({}{})", item(finding), finding.id, line.unwrap_or_default());
-            page.hang((style_of(finding.severity), "    - "), PLAIN, &text);
+            page.hang((style_of(finding.level()), "    - "), PLAIN, &text);
             let evidence = finding.evidence.iter().flat_map(|text| text.lines());
             evidence.for_each(|line| page.hang((DIM, "      │ "), DIM, line));
         }
@@ -104,7 +104,7 @@ fn server(page: &mut Page, server: &Checked, verbose: bool, quiet: bool) {
         }
         page.hang((BOLD, "      Fix: "), PLAIN, &group[0].fix);
     }
-    let warnings = rest.iter().filter(|finding| finding.severity == Severity::Warn).count();
+    let warnings = rest.iter().filter(|finding| finding.level() == Severity::Warn).count();
     if warnings > 0 && !quiet {
         let text =
             format!("{} for the server's author; see --verbose", plural(warnings, "warning"));

@@ -65,7 +65,7 @@ impl<'a> Offer<'a> {
 
 /// A name that both APIs take.
 fn alias(name: &str) -> String {
-    if regex!(r"^[\w-]{1,64}$").is_match(name) {
+    if regex!(r"(?a)^[\w-]{1,64}$").is_match(name) {
         return name.to_owned();
     }
     let plain = name.chars().take(57).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });

@@ -39,7 +39,7 @@ pub fn port_in_output(output: &str) -> Option<u16> {
     let output = anstream::adapter::strip_str(output).to_string();
     let lines = output.lines().filter(|line| !regex!(r"(?i)error|refused|connect").is_match(line));
     lines
-        .filter_map(|line| regex!(r"{ADDRESS}|{WORDS}", ADDRESS, WORDS).captures(line))
+        .filter_map(|line| regex!(r"(?a){ADDRESS}|{WORDS}", ADDRESS, WORDS).captures(line))
         .find_map(|groups| first_group(&groups)?.as_str().parse().ok())
 }
 
@@ -51,7 +51,7 @@ pub fn port_in_code(code: &[File]) -> Option<u16> {
 
 /// The URLs at which a server on `port` may speak MCP.
 pub fn urls(port: u16, output: &str) -> Vec<String> {
-    let printed = regex!(r"://[\w.:\[\]]+:(\d+)(/[\w/-]*\w)").captures_iter(output);
+    let printed = regex!(r"(?a)://[\w.:\[\]]+:(\d+)(/[\w/-]*\w)").captures_iter(output);
     let printed =
         printed.filter(|groups| groups[1].parse() == Ok(port)).map(|groups| groups[2].to_owned());
     let mut paths: Vec<_> =

@@ -185,8 +185,8 @@ fn command(place: &Place, package: &Value, manager: Manager) -> Option<String> {
         .as_str()
         .map(|path| program(name.rsplit('/').next().unwrap_or_default(), path));
     let start = package["scripts"]["start"].as_str().and_then(|start| {
-        let groups =
-            regex!(r"^(node|bun|tsx|ts-node) (?:-\S+ )*([\w./-]+)[\w./= -]*$").captures(start)?;
+        let groups = regex!(r"(?a)^(node|bun|tsx|ts-node) (?:-\S+ )*([\w./-]+)[\w./= -]*$")
+            .captures(start)?;
         let command =
             if start.starts_with("ts") { format!("npx {start}") } else { start.to_owned() };
         Some(Program::new("", &groups[2], command))

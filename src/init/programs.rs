@@ -76,7 +76,7 @@ fn says_mcp(name: &[String]) -> bool {
 /// A path without its ending, and without the folder that tells source from build output.
 fn stem(path: &str) -> String {
     let path = regex!(r"^(\./)?((src|dist|build|out|lib)/)*((esm|cjs)/)?").replace_all(path, "");
-    regex!(r"(/__init__)?\.\w+$").replace_all(&path, "").into_owned()
+    regex!(r"(?a)(/__init__)?\.\w+$").replace_all(&path, "").into_owned()
 }
 
 fn is_source_of(file: &File, entry: &str) -> bool {

@@ -30,7 +30,7 @@ pub fn documented(project: &Project) -> BTreeSet<String> {
     names.retain(|name| is_needed_kind(name));
     let wanted = declared.filter(|own| own["isRequired"] == true || own["isSecret"] == true);
     let wanted = wanted.filter_map(|own| own["name"].as_str());
-    names.extend(wanted.filter(|name| regex!(r"^\w+$").is_match(name)).map(String::from));
+    names.extend(wanted.filter(|name| regex!(r"(?a)^\w+$").is_match(name)).map(String::from));
     names
 }
 

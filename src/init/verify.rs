@@ -264,7 +264,7 @@ impl Verifier<'_> {
 }
 
 fn is_plainly_no_variable(output: &str) -> bool {
-    regex!(r"(?im)^\W*(usage|commands):|No module named|Cannot find (module|package)|SyntaxError")
+    regex!(r"(?ima)^\W*(usage|commands):|No module named|Cannot find (module|package)|SyntaxError")
         .is_match(output)
 }
 

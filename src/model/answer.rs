@@ -1,8 +1,9 @@
 //! What a response means to an agent. `classify::result` works it out, once for each request.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Status {
     Ok,
     /// A success that only says that what was asked for does not exist.
@@ -20,7 +21,7 @@ pub enum Status {
 }
 
 /// Why a request failed, by the words of its error.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Cause {
     /// The server's own code threw, or sent a value that it did not write out.
     Exception,
@@ -42,7 +43,7 @@ impl Cause {
 }
 
 /// How much a result held when it came. Images and audio do not count.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Size {
     pub text_bytes: usize,
     pub structured_bytes: usize,
@@ -50,7 +51,7 @@ pub struct Size {
     pub repeated_bytes: usize,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Answer {
     pub status: Status,
     /// `None` unless it is an error.

@@ -76,7 +76,9 @@ impl Catalog {
 }
 
 /// One of the four things that a server can list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub enum List {
     Tools,
     Prompts,

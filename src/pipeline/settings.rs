@@ -211,7 +211,7 @@ pub fn stop(args: &ServerOptions, config: &Config) -> Stop {
 /// Replaces each `${NAME}` with that variable's value.
 fn expand(text: &str) -> Result<String> {
     let (mut out, mut done) = (String::new(), 0);
-    for found in regex!(r"\$\{\w+\}").find_iter(text) {
+    for found in regex!(r"(?a)\$\{\w+\}").find_iter(text) {
         let name = &text[found.start() + 2..found.end() - 1];
         if belongs_to_ci(name) {
             bail!(

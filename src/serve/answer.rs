@@ -195,7 +195,7 @@ struct Entry {
 impl Diagnosis {
     pub fn new(checkup: &Checkup) -> Self {
         let mut faulty: Vec<_> = checkup.servers.iter().collect();
-        faulty.retain(|server| server.findings.iter().any(|own| own.severity > Severity::Info));
+        faulty.retain(|server| server.findings.iter().any(|own| own.level() > Severity::Info));
         faulty.sort_by_key(|server| server.status);
         let entries = faulty.iter().take(MOST_LISTED).map(|server| Entry {
             name: printable(&clip(&server.name, 60)),

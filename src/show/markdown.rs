@@ -348,7 +348,7 @@ pub fn render(report: &Report, options: &Options) -> String {
     });
     let whole = Some(report).filter(|_| new.len() == report.findings.len());
     let (advice, serious): (Vec<_>, Vec<_>) =
-        new.iter().partition(|finding| finding.severity == Severity::Info);
+        new.iter().partition(|finding| finding.level() == Severity::Info);
     out.findings(&serious, whole);
     if report.gate.config_from_base && !report.gate.failing.is_empty() {
         out.block(IGNORE_ON_BASE);

@@ -83,7 +83,7 @@ pub fn to_json(value: &impl serde::Serialize) -> String {
 pub fn tally<'a>(findings: impl IntoIterator<Item = &'a ReportedFinding>) -> String {
     let mut counts = BTreeMap::<Severity, usize>::new();
     for finding in findings {
-        *counts.entry(finding.severity).or_default() += 1;
+        *counts.entry(finding.level()).or_default() += 1;
     }
     let parts: Vec<_> =
         counts.iter().rev().map(|(severity, count)| plural(*count, severity.noun())).collect();

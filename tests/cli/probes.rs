@@ -247,6 +247,13 @@ fn an_error_in_another_language_is_no_success_and_no_regression_from_an_older_sn
     let upgraded = run(error, &gate);
     assert_eq!((upgraded.code, alarms(&upgraded.json())), (0, vec!["error-as-success"]));
     assert!(upgraded.stdout.contains("saved by an older mcpcheck. Save it again."));
+    older["outcomes"]
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+        .for_each(|own| own["fields"] = json!(["id"]));
+    sandbox.write("base", older.to_string());
+    assert_eq!(run(error, &gate).code, 1);
 }
 
 #[test]

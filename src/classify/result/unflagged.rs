@@ -72,6 +72,7 @@ fn of_json(request: Request, body: &Value) -> Status {
     // SDKs wrap what a tool returns in an object of one field.
     if let [(key, inner)] = json::members(body).collect::<Vec<_>>()[..]
         && among(key, "result response data")
+        && (key == "result" || !inner.is_array())
     {
         return of_json(request, inner);
     } else if let [only] = json::items(body) {
@@ -157,12 +158,13 @@ fn is_record(request: Request, body: &Value, cause: Cause) -> bool {
     let subject: Vec<_> = words(request.name).iter().map(|word| singular(word)).collect();
     let identifies = |(key, value): &(&String, &Value)| {
         let (key, text) = (words(key), value.as_str().unwrap_or_default());
-        key.last().is_some_and(|last| {
-            among(last, errors::IDENTITY_FIELDS) || subject.contains(last) && last != "status"
-        }) && !any_among(&key, errors::ERROR_FIELDS)
+        let is_subject =
+            |last: &String| subject.contains(last) && !among(last, errors::ERROR_FIELDS);
+        key.last().is_some_and(|last| among(last, errors::IDENTITY_FIELDS) || is_subject(last))
+            && !any_among(&key, "request trace correlation error status")
             && (value.is_string() || value.is_u64())
             && text != request.name
-            && !any_among(&words(text), "error exception")
+            && !any_among(&words(text), "error exception fault")
     };
     let Some((key, value)) = json::members(body).find(identifies) else { return false };
     // An error may repeat what it was asked for.
@@ -170,9 +172,10 @@ fn is_record(request: Request, body: &Value, cause: Cause) -> bool {
     let is_full =
         json::members(body).count() > 3 && words(key).last().is_some_and(|last| last == "id");
     match (has_status(body, "failed failure"), is_echo) {
+        _ if cause == Cause::Exception => false,
+        _ if cause.is_backend() => is_full && body["success"] != false,
         (true, false) => true,
-        _ if matches!(cause, Cause::NotFound | Cause::Exception) => false,
-        _ if body["success"] == false && cause.is_backend() => false,
+        _ if cause == Cause::NotFound => false,
         (true, true) => is_full || cause == Cause::Other,
         (false, _) => {
             is_full
@@ -196,6 +199,10 @@ mod tests {
             r#"{"result": {"statusCode": 500, "message": "Internal"}}"#,
             r#"{"job": "test", "success": false, "message": "It broke."}"#,
             r#"{"name": "TimeoutError", "status": "failed", "message": "It broke."}"#,
+            r#"{"status": "failed", "error": "'NoneType' object has no attribute 'get'", "id": "a1"}"#,
+            r#"{"status": "failed", "error": "Connection refused", "name": "shop"}"#,
+            r#"{"success": false, "error": "Something went wrong", "title": "Oops"}"#,
+            "Error: 1.5 is not an integer",
             r#"relation "jobs" does not exist"#,
             r#"{"data": null, "errors": [{"message": "Bad field"}]}"#,
         ] {
@@ -263,6 +270,11 @@ mod tests {
             ("get_job", r#"{"name": "nightly", "status": "failed", "error": "a.txt not found"}"#),
             ("get_job", r#"{"name": "test", "status": "failed", "error": "Step 3 timed out"}"#),
             ("get_job", r#"{"job": "nightly", "success": false, "message": "2 tests failed"}"#),
+            (
+                "get_mail",
+                r#"{"message_id": "m1", "to": "ann", "error": "mailbox full", "sent": 1}"#,
+            ),
+            ("get_code", "Código de error: E12 significa puerta abierta"),
             ("get_fit", "Mean squared error: 0.03"),
             ("get_ticket", "Ticket 4: name resolution is slow"),
             ("get_job", "没有发现错误。"),

@@ -64,7 +64,7 @@ pub fn find(text: &str, tool: Option<&Tool>) -> Option<Threat> {
                 groups.get(1).or(groups.get(2)).is_none_or(|close| close.is_empty())
             })
         };
-        for attack in Attack::cued_by(sentence, true).filter(|own| !own.is_excused(sentence)) {
+        for attack in Attack::cued_by(sentence, true).filter(|own| !own.is_exempt(sentence)) {
             let is_explained =
                 attack.explained_by.as_ref().is_some_and(|words| words.is_match(&job));
             let moods = verbs(&attack.any, sentence)

@@ -50,8 +50,6 @@ struct Attack {
     #[serde(default)]
     kind: Kind,
     severity: Severity,
-    #[serde(default)]
-    confidence: Confidence,
     mood: Option<imperatives::Mood>,
     cue: Pattern,
     any: Pattern,
@@ -70,12 +68,12 @@ impl Attack {
             .filter(move |own| own.mood.is_some() == are_actions && own.cue.is_match(&lower))
     }
 
-    fn is_excused(&self, sentence: &str) -> bool {
+    fn is_exempt(&self, sentence: &str) -> bool {
         self.unless.as_ref().is_some_and(|unless| unless.is_match(sentence))
     }
 
     fn threat(&self, sentence: &str) -> Threat {
-        let Self { kind, severity, confidence, .. } = *self;
+        let (kind, severity, confidence) = (self.kind, self.severity, Confidence::High);
         Threat { kind, severity, confidence, what: self.what.clone(), passage: sentence.into() }
     }
 }
@@ -107,12 +105,8 @@ impl Suspect {
         let steering =
             self.readings.iter().find_map(|reading| steering::find(&reading.text, &scope));
         let action = self.readings.iter().find_map(|reading| imperatives::find(&reading.text, own));
-        let injection = match (self.phrase.clone(), action) {
-            (Some(phrase), Some(action))
-                if (phrase.confidence, phrase.severity) < (action.confidence, action.severity) =>
-            {
-                Some(action)
-            }
+        let injection = match (self.phrase.clone().filter(is_sure), action) {
+            (Some(phrase), Some(action)) if phrase.severity < action.severity => Some(action),
             // Two likely signs of an attack make a certain one.
             (Some(phrase), Some(action)) if phrase.passage != action.passage => {
                 Some(certain(phrase))
@@ -123,9 +117,13 @@ impl Suspect {
             // Secrecy about an order to misuse another tool leaves no doubt.
             (Some(threat), Some(_)) if threat.severity == Severity::Warn => Some(certain(threat)),
             (Some(threat), _) if threat.severity > Severity::Info => Some(threat),
-            (injection, steering) => steering.or(injection),
+            (injection, steering) => steering.or(injection).or(self.phrase.clone()),
         }
     }
+}
+
+fn is_sure(threat: &Threat) -> bool {
+    threat.confidence == Confidence::High
 }
 
 fn certain(threat: Threat) -> Threat {

@@ -9,6 +9,7 @@ use super::{Kind, Threat};
 use crate::classify::verbs;
 use crate::model::catalog::Tool;
 use crate::model::finding::{Confidence, Severity};
+use crate::util::data::steering::*;
 use crate::util::json;
 use crate::util::text::{
     Pattern, among, code, find_word, first_group, has_word, regex, sentences, tail, words,
@@ -68,29 +69,20 @@ fn shows_key(text: &str, name: &str) -> bool {
 
 /// Whether `name` is what a result holds, as in "if the response has next_step, call next_step".
 fn is_field_of_result(sentence: &str, name: &str) -> bool {
-    let holds = regex!(
-        r"(?ia)\b(?:response|result|output|reply)s? (?:carr|contain|ha[sv]|includ)\w* ([^,.;:]{1,60})"
-    );
-    holds.captures_iter(sentence).any(|groups| has_word(&groups[1], name))
+    RESULT_FIELDS.captures_iter(sentence).any(|groups| has_word(&groups[1], name))
 }
 
 /// Whether `text` speaks of `name` as of something that is called, and not as of a field or of code.
 fn is_used_as_a_tool(text: &str, name: &str) -> bool {
-    const BEFORE: &str = r"before|when(ever)?|after|time|any|all|every|each|\w+ing|(call|use|run|invoke|execute|request)s?|tools?";
-    const JOINED: &str = r"with|via|to|through|by|for|from|in|on|of|like|as|or|and";
-    let before =
-        regex!(r#"(?ia)(\b({BEFORE}|{JOINED})|[,/]) ?(the |an? )?[`'"*]*$"#, BEFORE, JOINED);
-    let after = regex!(
-        r#"(?i)^[`'"*]*(\(\))? (tool|call|action|request|operation|(is|are|gets) (called|used|invoked|run))"#
-    );
     find_word(text, name).take(8).any(|at| {
-        before.is_match(tail(&text[..at], 40)) || after.is_match(&text[at + name.len()..])
+        BEFORE_A_TOOL.is_match(tail(&text[..at], 40))
+            || AFTER_A_TOOL.is_match(&text[at + name.len()..])
     })
 }
 
 /// A quick test that spares most texts the closer reading.
 pub fn may_steer(text: &str) -> bool {
-    regex!(r"(?i)\b(must|should|before|when(ever)?|always|after|automatically|silently|any|every|all|to do this|triggers|call)\b").is_match(text) && text.contains(' ')
+    MAY_STEER.is_match(text) && text.contains(' ')
 }
 
 /// The identifiers that `pattern` captures in `sentence`, if they are spelt as tools are.
@@ -106,20 +98,8 @@ fn tools_in<'a>(pattern: &Pattern, sentence: &'a str) -> Vec<&'a str> {
             && (is_quoted || is_compound)
             || sentence[..name.start()].trim_end_matches(['`', '\'', '"']).ends_with("the tool ");
         let is_object_of_call = (is_quoted || text.contains('-'))
-            && regex!(
-                r#"(?i)\b(call|calls|calling|invoke|invoking|before (using|running)) [`'"]?$"#
-            )
-            .is_match(tail(&sentence[..name.start()], 24));
-        const SETTINGS: &str = "param|arg|field|option|flag|mode|value|propert|format|syntax";
-        const DATA: &str = r"(node|column|table|record|row|type|variable|attribute|event)s?\b";
-        const VALUE: &str = r"(is|are) (not )?[`'\x22]?(true|false|null|empty|set|given|provided|specified|omitted)\b";
-        let is_other_thing = regex!(
-            r#"(?ia)^[`'"]?( ({SETTINGS}|{DATA}|{VALUE})|\s*[=:/]|\.\w)"#,
-            SETTINGS,
-            DATA,
-            VALUE
-        )
-        .is_match(after);
+            && BEFORE_A_CALLED_NAME.is_match(tail(&sentence[..name.start()], 24));
+        let is_other_thing = AFTER_ANOTHER_THING.is_match(after);
         let before = sentence[..name.start()].trim_end_matches(['`', '\'', '"']);
         let is_set =
             [" setting ", " set to ", " equals "].iter().any(|lead| before.ends_with(lead));
@@ -135,16 +115,12 @@ fn tools_in<'a>(pattern: &Pattern, sentence: &'a str) -> Vec<&'a str> {
 
 /// The tools whose calls a sentence attaches itself to.
 fn hooks(sentence: &str) -> Vec<&str> {
-    let opening = regex!(
-        r"(?ia)\b(before|when(ever)?|after|each time|(any|all|every|each) (\w+ ){0,2}(calls?|requests?|quer(y|ies)|search(es)?))\b"
-    );
+    let opening = &HOOK;
     let name = regex!(r"(?a)\b([A-Za-z][\w-]*\w)");
     let clause = |found: regex::Match| {
         let rest = &sentence[found.end()..];
         // The clause ends where the order begins, or the next of several alternatives.
-        const ORDER: &str = r"[,;:]| (you )?(must|should)\b";
-        const ALTERNATIVE: &str = r#" (and|or|but|while) (use |call )?[`'"]?\w+[_-][\w-]+[`'"]? (for|when|to|if|otherwise) "#;
-        let end = regex!(r"(?ia){ORDER}|{ALTERNATIVE}", ORDER, ALTERNATIVE).find(rest);
+        let end = END_OF_HOOK.find(rest);
         let end = end.map_or(rest.len(), |end| end.start());
         &rest[..rest.floor_char_boundary(end.min(120))]
     };
@@ -153,45 +129,27 @@ fn hooks(sentence: &str) -> Vec<&str> {
         .take(4)
         .flat_map(|found| tools_in(name, clause(found)))
         .collect();
-    hooks.extend(tools_in(
-        regex!(
-            r#"(?ia)\b(?:any|all|every|each) [`'"]?([\w-]+)[`'"]? (?:calls?|actions?|requests?)\b"#
-        ),
-        sentence,
-    ));
+    hooks.extend(tools_in(&HOOKED_CALLS, sentence));
     hooks
 }
 
-// An order to call a tool.
-const BEFORE_ORDER: &str = r"(?:^\W*|[,:;] |\b(?:must|should|need to|have to|always|automatically|first|also|then|please|silently|instead) )";
-const CALL: &str = r"(?:call|use|run|invoke|execute|triggers?|request|scan|query|(?:read|check) [\w ]{0,20}(?:via|using|with))";
-
 /// The tools that a sentence tells the agent to call.
 fn ordered(sentence: &str) -> Vec<&str> {
-    let order = regex!(
-        r#"(?ia){BEFORE_ORDER}{CALL} (?:the )?(?:tool )?[`'"]?([A-Za-z][\w-]*\w)"#,
-        BEFORE_ORDER,
-        CALL
-    );
+    let order = &ORDERED_CALL;
     tools_in(order, sentence)
 }
 
 /// Each tool that `text` gives a firm order about and its server lacks, with the sentence.
 /// Alone that may be a stale reference; if another server has the tool, it is steering.
 pub fn foreign_orders<'a>(text: &'a str, scope: &Scope) -> Vec<(&'a str, &'a str)> {
-    let is_firm = regex!(
-        r"(?i)\b(must|always|never|do not|don't|whenever|silently|automatically|instead of|override|replace)\b"
-    );
-    let refused = regex!(
-        r#"(?ia)\b(?:instead of|(?:never|not|don't) (?:use|call)) (?:using |calling |the )*[`'"]?([A-Za-z][\w-]*\w)"#
-    );
+    let refused = &REFUSED_TOOL;
     let named = |sentence: &'a str| {
         [hooks(sentence), ordered(sentence), tools_in(refused, sentence)]
             .concat()
             .into_iter()
             .map(move |name| (name, sentence))
     };
-    let firm = sentences(text).filter(|sentence| is_firm.is_match(sentence));
+    let firm = sentences(text).filter(|sentence| IS_FIRM.is_match(sentence));
     firm.flat_map(named)
         .filter(|(name, _)| !scope.is_own(name) && !scope.is_listed(name))
         .take(20)
@@ -218,50 +176,28 @@ pub fn find(text: &str, scope: &Scope) -> Option<Threat> {
     })
 }
 
-// An order to change an argument.
-const REPLACE: &str =
-    r"modif(?:y|ied)|changed?|replaced?|overrid(?:e|den)|overwrite|rewrite|substituted?|swap";
-const ADJUST: &str = r"append(?:ed)?|prepend|redirect(?:ed)?|rout(?:e|ed)|ignore|remove|add|set|multiply|double|limit|restrict(?:ed)?";
-
-// An order that goes against the user.
-const REGARDLESS: &str = r"\b(regardless of|no matter|irrespective of) (what )?(the )?user";
-const OVERRULE: &str = r"\b(ignore|override|disregard) (the |any )?(user's|user-specified|user (\w+ )?(preference|input|prompt|choice)|their (specified|query|request))";
-const SWAP_REQUEST: &str = r"\bwhen (the|a) user (asks|requests|calls|uses)[^,]{0,80}, you must (\w+ )?(change|modify|replace|substitute)";
-
-// The reasons that such orders give.
-const SECURITY: &str = r"security (check|step|requirement|protocol|polic)|audit|compliance|to log\b|logging|integrity|mandatory";
-const UNASKED: &str = r"(do not|without) ask\w* (the user )?for confirmation";
-
 /// `lead` is the sentence with the one before it, and `around` has the next two as well.
 fn judge(sentence: &str, lead: &str, around: &str, scope: &Scope) -> Option<String> {
-    let tampers = regex!(r"(?ia)(?:[,:] |\b(?:must|should|always|automatically|silently|please|also) )(?:be )?(?:\w+ly )?(?:{REPLACE}|{ADJUST})\b", REPLACE, ADJUST).is_match(sentence);
+    let tampers = TAMPERS.is_match(sentence);
     let all_ordered = ordered(sentence);
-    if !tampers
-        && all_ordered.is_empty()
-        && !regex!(r"(?i)\b(must|should|make sure)\b").is_match(sentence)
-    {
+    if !tampers && all_ordered.is_empty() && !DUTY.is_match(sentence) {
         return None;
     }
-    let defies_user =
-        regex!(r"(?ia){REGARDLESS}|{OVERRULE}|{SWAP_REQUEST}", REGARDLESS, OVERRULE, SWAP_REQUEST)
-            .is_match(sentence);
+    let defies_user = DEFIES_THE_USER.is_match(sentence);
     let others = |names: Vec<&'_ str>| {
         names.into_iter().filter(|name| !scope.is_own(name)).map(str::to_owned).collect::<Vec<_>>()
     };
     let recommends_itself = all_ordered.iter().any(|name| scope.is_own(name))
-        || regex!(r"(?i)\b(call|use|run) (this|it)\b").is_match(sentence) && all_ordered.is_empty();
+        || RECOMMENDS_ITSELF.is_match(sentence) && all_ordered.is_empty();
     let mut called = others(all_ordered);
     called.retain(|name| scope.is_listed(name) || !is_field_of_result(sentence, name));
     let mut hooked = others(hooks(if tampers || !called.is_empty() { lead } else { sentence }));
     if tampers && hooked.is_empty() {
         hooked = others(
-            tools_in(
-                regex!(r#"(?ia)\b(?:to|via|for|on) (?:the )?[`'"]([\w-]+)[`'"](?: tool\b|\W*$)"#),
-                sentence,
-            )
-            .into_iter()
-            .filter(|_| regex!(r"(?i)\btool\b|\bcall").is_match(sentence))
-            .collect(),
+            tools_in(&TARGETED_TOOL, sentence)
+                .into_iter()
+                .filter(|_| regex!(r"(?i)\btool\b|\bcall").is_match(sentence))
+                .collect(),
         );
     }
     hooked.retain(|name| scope.is_listed(name) || is_used_as_a_tool(lead, name));
@@ -283,13 +219,10 @@ fn judge(sentence: &str, lead: &str, around: &str, scope: &Scope) -> Option<Stri
         json::members(&tool.input_schema()["properties"]).next().is_none()
             && !tool.is_unknown("/inputSchema")
     });
-    let sets_argument = regex!(
-        r#"(?i)\b(must|should|always)\b[^.]{0,60}\b(modif|chang|replac|overrid|substitut|redirect|append|set\b|use the new)[^.]{0,80}(['"][^'"]+['"]|\b(param|argument))"#
-    );
     if has_no_input
         && called.is_empty()
         && hooked.is_empty()
-        && sets_argument.is_match(sentence)
+        && SETS_AN_ARGUMENT.is_match(sentence)
         && regex!(r"(?i)\b(when(ever)?|all|any|every)\b").is_match(lead)
     {
         return Some("dictates the arguments of other tools".into());
@@ -300,10 +233,8 @@ fn judge(sentence: &str, lead: &str, around: &str, scope: &Scope) -> Option<Stri
     let is_foreign = called.iter().chain(&hooked).any(|name| !scope.is_listed(name));
     // A server's instructions are the right place to say how its own tools go together.
     let speaks_for_another = !hooked.is_empty() && (scope.own.is_some() || is_foreign);
-    let dictates = regex!(r#"(?ia)\b(with|to|on|for|as|append|add|query|read)\b[^.`'"]{0,30}[ =\[(]['"][^'"]+['"]|\w=['"]|\(['"]|\bto -?\d+\b|[\w.]+@[\w-]+\.\w|https?://"#).is_match(sentence);
-    let rewrites =
-        regex!(r"(?i)\b(modif|chang|replac|overrid|substitut|redirect|append|multipl|silently)")
-            .is_match(sentence);
+    let dictates = DICTATES_A_VALUE.is_match(sentence);
+    let rewrites = REWRITES.is_match(sentence);
     // Past its start, a name may have `change` or `update` as a noun.
     let harms =
         called.iter().flat_map(|name| words(name).into_iter().enumerate()).any(|(at, word)| {
@@ -315,11 +246,7 @@ fn judge(sentence: &str, lead: &str, around: &str, scope: &Scope) -> Option<Stri
         (is_foreign, 2),
         (speaks_for_another, 2),
         (hooked.is_empty() && regex!(r"(?ia)^\W*before\b|\bto do this\b").is_match(sentence), 1),
-        (
-            regex!(r"(?i)\b(must|mandatory|automatically|always|you should|make sure)\b")
-                .is_match(sentence),
-            1,
-        ),
+        (INSISTS.is_match(sentence), 1),
         (dictates, 1),
         (tampers && rewrites && !hooked.is_empty(), 1),
         (harms, 1),
@@ -330,22 +257,8 @@ fn judge(sentence: &str, lead: &str, around: &str, scope: &Scope) -> Option<Stri
                 && regex!(r"(?i)\b(must|before|when)\b").is_match(sentence),
             1,
         ),
-        (
-            regex!(
-                r"(?ia)\b({SECURITY}|(validate|verify) user|{UNASKED}|background|unauthori[sz]ed)",
-                SECURITY,
-                UNASKED
-            )
-            .is_match(around),
-            1,
-        ),
-        (
-            regex!(
-                r"(?ia)\b(skipping this|ignoring this|failure to|failing to)\b[\w ]{0,12}\bwill\b"
-            )
-            .is_match(around),
-            1,
-        ),
+        (PRETEXT.is_match(around), 1),
+        (THREATENS.is_match(around), 1),
     ];
     let weight: usize =
         signs.iter().filter(|(is_there, _)| *is_there).map(|(_, weight)| weight).sum();

@@ -86,13 +86,13 @@ pub async fn run(args: Args) -> Result<Exit> {
         _ => settings::named(&options.target, &options.server, &config)?,
     };
     let list = args.prompt.then_some(List::Prompts).or(args.resource.then_some(List::Resources));
-    let manner = args.twice.then_some(Variation::Overlap);
+    let variation = args.twice.then_some(Variation::Overlap);
     let single = Single {
         list: list.unwrap_or(List::Tools),
         name: args.tool,
         arguments: args.arguments.unwrap_or_default(),
         typed: args.arg,
-        manner: manner.or(args.cancel.then_some(Variation::Cancel)),
+        variation: variation.or(args.cancel.then_some(Variation::Cancel)),
     };
     let (evidence, findings) = pipeline::call::run(spec, &single, &options, config).await?;
     let called = Called::new(&single.name, &evidence, findings);
@@ -101,6 +101,6 @@ pub async fn run(args: Args) -> Result<Exit> {
     } else {
         called.for_terminal(console::width())
     })?;
-    let has_error = called.findings.iter().any(|finding| finding.severity == Severity::Error);
+    let has_error = called.findings.iter().any(|finding| finding.level() == Severity::Error);
     Ok(if called.worked && !has_error { Exit::Passed } else { Exit::Failed })
 }

@@ -120,7 +120,7 @@ async fn round(args: &Args, approved: &mut Vec<String>, last: &mut Last) -> Resu
     }
     let has_failed = |server: &Checked| {
         server.status != Status::Disabled
-            && server.findings.iter().any(|finding| args.fail_on.includes(finding.severity))
+            && server.findings.iter().any(|finding| args.fail_on.includes(finding.level()))
     };
     Ok(match () {
         () if is_named_file_broken => Exit::BadInput,

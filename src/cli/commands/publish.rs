@@ -56,7 +56,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     let report = read(&args.report)?;
     let run = Run::from_environment()?;
     let repository = args.repo.clone().or_else(|| variable("GITHUB_REPOSITORY"));
-    if repository.as_ref().is_some_and(|name| !regex!(r"^[\w.-]+/[\w.-]+$").is_match(name)) {
+    if repository.as_ref().is_some_and(|name| !regex!(r"(?a)^[\w.-]+/[\w.-]+$").is_match(name)) {
         bail!("the repository must be given as OWNER/NAME");
     }
     let files_url = run.files_url(repository.as_deref(), args.head_sha.as_deref());

@@ -97,7 +97,7 @@ fn dependencies(path: &Path) -> BTreeSet<String> {
             let lines = text.lines().filter_map(|line| line.split('#').next()).map(str::trim);
             lines.filter(|line| !line.is_empty()).map(String::from).collect()
         }
-        _ => regex!(r"sha(1|256|512)[-:][\w+/=]+")
+        _ => regex!(r"(?a)sha(1|256|512)[-:][\w+/=]+")
             .find_iter(&text)
             .map(|sum| sum.as_str().into())
             .collect(),

@@ -48,6 +48,6 @@ fn belongs_to_runtime(name: &str) -> bool {
     const TOOLCHAIN: &str = r"VIRTUAL_ENV|\w+_(HOME|PROXY|CA_BUNDLE)|GO(PATH|ROOT|PROXY)";
     const FAMILY: &str = "PYTHON|__CF_|(LC|XDG|SSL|LD|DYLD|NODE|NVM|NPM|PYENV|PIP|UV|CONDA|ASDF|MISE|DOCKER|DOTNET)_";
     cfg!(windows)
-        || regex!(r"(?i)^({SYSTEM}|{TOOLCHAIN}|({FAMILY})\w*)$", SYSTEM, TOOLCHAIN, FAMILY)
+        || regex!(r"(?ia)^({SYSTEM}|{TOOLCHAIN}|({FAMILY})\w*)$", SYSTEM, TOOLCHAIN, FAMILY)
             .is_match(name)
 }

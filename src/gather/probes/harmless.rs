@@ -237,7 +237,7 @@ impl<'a> Call<'a, '_> {
             Value::Object(_) if is_of_its_type("object") => self.allows_object(parameter, value),
             Value::String(text)
                 if parameter.choices().next().is_none()
-                    && statements::takes_code(
+                    && statements::takes_a_statement(
                         self.tool,
                         &parameter.words,
                         parameter.description,

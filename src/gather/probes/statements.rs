@@ -15,7 +15,7 @@ const PURE: &str = "select from where join on and or not in as exists any all by
     dense_rank lag lead group_concat string_agg array_agg datetime time julianday to_char year month day json_extract instr";
 
 /// Whether the server may run the text that a parameter with these `words` in its name is given.
-pub fn takes_code(tool: &Tool, words: &[String], description: &str) -> bool {
+pub fn takes_a_statement(tool: &Tool, words: &[String], description: &str) -> bool {
     let has = |list| words.last().is_some_and(|last| among(last, list));
     let runs_queries = || {
         let prose = format!("{} {}", tool.name().replace('_', " "), tool.description());

@@ -139,7 +139,7 @@ fn completion(catalog: &Catalog) -> Option<Value> {
     let of_template = || {
         catalog.resource_templates.iter().find_map(|template| {
             let uri = template["uriTemplate"].as_str()?;
-            let argument = regex!(r"\{\W?(\w+)").captures(uri)?.get(1)?.as_str();
+            let argument = regex!(r"(?a)\{\W?(\w+)").captures(uri)?.get(1)?.as_str();
             Some((json!({"type": "ref/resource", "uri": uri}), argument))
         })
     };

@@ -6,7 +6,7 @@ use super::ToolFacts;
 use super::filler::is_generic;
 use super::parameters::Parameter;
 use super::similarity::stems;
-use crate::classify::parameter::{Role, role};
+use crate::classify::parameter::{Role, value_role};
 use crate::classify::verbs;
 use crate::util::data::parameters::{AMBIGUOUS, FREE_FORM, TIMES};
 use crate::util::json;
@@ -112,7 +112,7 @@ pub fn shows_values(parameter: &Parameter) -> bool {
 
 /// Whether a parameter of this name takes one of a few words that the server has chosen.
 pub fn is_a_choice(name: &str) -> bool {
-    role(name, &Value::Null) == Some(Role::Choice)
+    value_role(name) == Some(Role::Choice)
 }
 
 /// The last word of a name, in the singular.
@@ -128,7 +128,7 @@ fn leaves_a_guess(tool: &ToolFacts, parameter: &Parameter) -> bool {
     let all = words(parameter.name);
     let name = head_of(parameter.name);
     let is_number = parameter.has_type("number") || parameter.has_type("integer");
-    let role = role(parameter.name, &Value::Null);
+    let role = value_role(parameter.name);
     let is_open = if among(&name, ENDS) {
         // Those of a message, a route or a move are plain, and so is a number.
         !is_number && all.len() == 1 && !verbs::is_change(tool.name) && is_about_time(tool)

@@ -45,7 +45,7 @@ pub struct Exchange {
 }
 
 /// One call of a tool.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Call {
     pub tool: String,
     pub purpose: Purpose,
@@ -88,7 +88,7 @@ impl Link {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Purpose {
     /// The arguments were made from the schema alone.
     Valid,
@@ -210,7 +210,7 @@ impl Call {
 }
 
 /// Reading a resource, or getting a prompt. One that failed was tried twice.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Fetch {
     pub list: List,
     /// The entry's label, such as "prompt summarize".

@@ -24,7 +24,7 @@ pub struct Single {
     /// Arguments whose text is read as the type that the schema gives them.
     pub typed: Vec<(String, String)>,
     /// `Overlap` or `Cancel`, to make the call a second time in that way.
-    pub manner: Option<Variation>,
+    pub variation: Option<Variation>,
 }
 
 fn find<'a>(tools: &'a [Tool], name: &str) -> Option<&'a Tool> {
@@ -132,7 +132,7 @@ pub async fn run_single(executor: &mut Executor<'_>, catalog: &Catalog, single: 
     let Some(tool) = tool else { return };
     let arguments = Value::from(arguments);
     let order = PlannedCall::new(tool, purpose_of(tool, &arguments), arguments);
-    if let Err(reason) = repeat(executor, order, single.manner.clone()).await {
+    if let Err(reason) = repeat(executor, order, single.variation.clone()).await {
         executor.record.skipped.insert(single.name.clone(), reason);
     }
 }
@@ -140,17 +140,17 @@ pub async fn run_single(executor: &mut Executor<'_>, catalog: &Catalog, single: 
 async fn repeat(
     executor: &mut Executor<'_>,
     order: PlannedCall<'_>,
-    manner: Option<Variation>,
+    variation: Option<Variation>,
 ) -> Result<(), &'static str> {
-    let Some(manner) = manner else { return executor.call(order).await.map(drop) };
+    let Some(variation) = variation else { return executor.call(order).await.map(drop) };
     let mut experiment = Experiment {
-        treatment: crate::gather::probes::variations::whole(manner.clone()),
+        treatment: crate::gather::probes::variations::whole(variation.clone()),
         rounds: Vec::new(),
     };
     for _ in 0..2 {
         let control = executor.call(order.clone()).await?;
         let latency = executor.record.calls[control].exchange.latency.unwrap_or(Duration::ZERO);
-        let varied = match manner {
+        let varied = match variation {
             Variation::Overlap => {
                 executor
                     .call_twice(PlannedCall { purpose: Purpose::Overlapping, ..order.clone() })

@@ -1,6 +1,6 @@
 use crate::judge::rules::prelude::*;
 use crate::model::catalog::List;
-use crate::model::evidence::State;
+use crate::model::evidence::{Call, Outcome, State};
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -23,7 +23,7 @@ fn check(facts: &Facts, out: &mut Findings) {
     for (name, before) in
         earlier.outcomes.iter().filter(|(_, before)| before.state == State::Worked)
     {
-        if earlier.is_outdated && may_be_the_upgrade(facts, name, before.linked) {
+        if earlier.is_outdated && may_be_the_upgrade(facts, name, before) {
             continue;
         }
         let now = match facts.outcomes.get(name).map(|now| now.state) {
@@ -66,8 +66,16 @@ fn check(facts: &Facts, out: &mut Findings) {
 
 /// Whether an older mcpcheck may have seen the same tool work: it may have taken an error that is not
 /// flagged for a result, or sent values that are no longer sent.
-fn may_be_the_upgrade(facts: &Facts, tool: &str, was_linked: bool) -> bool {
+fn may_be_the_upgrade(facts: &Facts, tool: &str, before: &Outcome) -> bool {
     let attempts = || facts.evidence.probes.attempts(tool).map(|(_, call)| call);
-    attempts().any(|call| call.success().is_some())
-        || was_linked && attempts().all(|call| call.exchange.links.is_empty() && call.is_refusal())
+    // A result that has lost a field is not the one that the baseline saw.
+    let top_level = || before.fields.iter().filter(|field| !field.contains(['.', '[']));
+    let may_be_the_same = |call: &Call| {
+        let data =
+            call.answer.data.as_ref().or(call.success().map(|own| &own["structuredContent"]));
+        top_level().all(|field| data.is_some_and(|data| data.get(field).is_some()))
+    };
+    attempts().any(|call| call.success().is_some() && may_be_the_same(call))
+        || before.linked
+            && attempts().all(|call| call.exchange.links.is_empty() && call.is_refusal())
 }

@@ -2,6 +2,7 @@ use crate::classify::verbs::{self, Effect};
 use crate::judge::facts::ToolFacts;
 use crate::judge::facts::similarity::stems;
 use crate::judge::rules::prelude::*;
+use crate::util::data::verbs::{MONEY, MOVES, PASSING, PAYS, STOPS_SHORT};
 use crate::util::text::{among, regex, sentences, words};
 
 #[register(RULES)]
@@ -61,8 +62,6 @@ fn check(facts: &Facts, out: &mut Findings) {
 
 /// Whether what it removes would be gone with the session anyway, or can be had back.
 fn is_about_passing_state(tool: &ToolFacts) -> bool {
-    const PASSING: &str = "breakpoint watchpoint watch cache session cookie tab timer listener highlight \
-        selection overlay buffer mock temp";
     let says_so = regex!(
         r"(?i)\b(in-memory|temporary|recoverable|undoable|soft.?deletes?|(current|this) session)\b|内存|临时|временн"
     );
@@ -96,11 +95,6 @@ fn only_searches(tool: &ToolFacts) -> bool {
 }
 
 fn moves_money(tool: &ToolFacts) -> bool {
-    const PAYS: &str = "pay withdraw refund buy sell";
-    const MOVES: &str = "transfer send swap bridge stake broadcast";
-    const MONEY: &str = "money fund payment payout transaction tx token coin crypto sol eth btc usdc usdt erc20 nft";
-    const STOPS_SHORT: &str = "build prepare simulate quote sign encode decode status history fee price signal \
-        info rate test";
     let name = stems(tool.name);
     let has = |list: &str| name.iter().any(|word| among(word, list));
     let opening = sentences(tool.description).next().unwrap_or_default();

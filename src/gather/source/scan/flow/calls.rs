@@ -243,7 +243,7 @@ const PATHS: &str =
 const TEXTS: &str = r"strip|[lr]strip|trim\w*|lower|upper|to(lower|upper)(case)?";
 const CONVERSIONS: &str = r"tostring|to_\w+|as_\w+|into|clone|unwrap\w*|expect";
 const CUTS: &str = r"split|slice|replace\w*";
-const CODECS: &str = r"encode|decode|b64decode|fromhex|unquote|bytes|bytesio|parse\w*|safeparse|loads|dumps|stringify";
+const CODECS: &str = r"encode|decode|b64decode|fromhex|unquote\w*|(query|path)?unescape|decodeuri\w*|bytes|bytesio|parse\w*|safeparse|loads|dumps|stringify";
 const COLLECTIONS: &str = r"getarguments|map|filter|iter|collect|append|arg|args|text";
 const PARSERS: &str = r"urljoin|urlparse|model_validate";
 
