@@ -71,6 +71,10 @@ impl Target {
             ["demo", "call", "diff", "doctor", "scan", "explain", "init", "serve", "publish"],
         );
         if let Some(meant) = subcommand.filter(|_| which::which(first).is_err()) {
+            anyhow::ensure!(
+                meant != text,
+                "options go after the command, as in `mcpcheck {meant} --OPTION`"
+            );
             bail!(
                 "there is no command {text}. Did you mean `mcpcheck {meant}`, with any options after it?"
             );

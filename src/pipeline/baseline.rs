@@ -20,7 +20,7 @@ use crate::gather::source::scan;
 use crate::gather::source::tree::Tree;
 use crate::judge::Audit;
 use crate::model::config::Config;
-use crate::model::evidence::Evidence;
+use crate::model::evidence::{Call, Evidence};
 use crate::model::snapshot;
 use crate::util::files;
 
@@ -48,8 +48,35 @@ impl FolderMap {
         match value {
             Value::String(text) => self.text(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
-            Value::Object(members) => members.values_mut().for_each(|member| self.json(member)),
+            Value::Object(members) => {
+                for (mut key, mut member) in std::mem::take(members) {
+                    self.text(&mut key);
+                    self.json(&mut member);
+                    members.insert(key, member);
+                }
+            }
             _ => {}
+        }
+    }
+
+    /// Makes `base` read as if it had run in the working tree. Its definitions and its results must
+    /// change together, because each is judged against the other.
+    fn apply(&self, base: &mut Evidence) {
+        let own = &mut base.catalog;
+        let others =
+            own.prompts.iter_mut().chain(&mut own.resources).chain(&mut own.resource_templates);
+        others
+            .chain(own.tools.iter_mut().map(|tool| &mut tool.definition))
+            .for_each(|own| self.json(own));
+        own.instructions.iter_mut().for_each(|text| self.text(text));
+        own.sort();
+        for Call { arguments, exchange, answer, .. } in &mut base.probes.calls {
+            let values = exchange.response.iter_mut().chain(&mut answer.data);
+            values.chain([arguments, &mut exchange.params]).for_each(|value| self.json(value));
+            self.text(&mut answer.text);
+        }
+        for folder in base.live.given_folders.iter_mut().chain([&mut base.live.cwd]) {
+            *folder = replace_folder(&folder.to_string_lossy(), &self.0[0], &self.0[1]).into();
         }
     }
 
@@ -222,14 +249,10 @@ impl Base {
         }
         let roots = [&checkout.checkout.root, &self.commit.root];
         let map = FolderMap(roots.map(|root| root.to_string_lossy().into_owned()));
-        let (tools, own) = (evidence.catalog.tools.clone(), &mut evidence.catalog);
-        let others = own.prompts.iter_mut().chain(&mut own.resources);
-        let definitions = own.tools.iter_mut().map(|tool| &mut tool.definition);
-        others.chain(&mut own.resource_templates).chain(definitions).for_each(|it| map.json(it));
-        own.instructions.iter_mut().for_each(|text| map.text(text));
-        own.sort();
+        let tools = evidence.catalog.tools.clone();
+        map.apply(&mut evidence);
         if let Some(eval) = eval {
-            eval.try_base(&own.redacted(&evidence.secrets), spec, &tools).await;
+            eval.try_base(&evidence.catalog.redacted(&evidence.secrets), spec, &tools).await;
         }
         Ok(Baseline::Found { evidence: evidence.into(), map: Some(map), caveat: None })
     }

@@ -104,6 +104,7 @@ impl Grader {
             let caveat = "there is no baseline, so the limits that need one were not applied";
             self.options.gate.caveats.push(caveat.into());
         }
+        log::debug!("judging {} tools", evidence.catalog.tools.len());
         let mut outcome = super::run(evidence, self.options);
         for caveat in &mut outcome.report.gate.caveats {
             *caveat = outcome.audit.evidence.secrets.redact(caveat);

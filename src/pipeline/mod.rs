@@ -57,7 +57,6 @@ pub struct Outcome {
 
 pub fn run(mut evidence: Evidence, options: Options) -> Outcome {
     let config = &options.config;
-    log::debug!("judging {} tools", evidence.catalog.tools.len());
     let mut baseline = options.baseline;
     let is_whole = evidence.has_listing() && evidence.stopped.is_none();
     let mut base = baseline.take_if(|_| is_whole).map(|evidence| Audit::new(evidence, config));
@@ -101,7 +100,6 @@ pub fn run(mut evidence: Evidence, options: Options) -> Outcome {
     let extras =
         Extras { comparison, gate: &options.gate, tool_lines, with_parts: options.with_parts };
     let report = judge::report::new(&audit, extras);
-    log::debug!("{} findings; the gate passes: {}", report.findings.len(), report.gate.passed);
     Outcome { report, audit, entry_findings, is_empty, baseline }
 }
 

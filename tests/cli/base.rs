@@ -423,3 +423,30 @@ fn a_server_that_names_its_own_folder_has_not_changed() {
     assert_eq!(report["comparison"]["tokensDelta"], 0);
     assert_eq!(report["comparison"]["newFindings"], json!([]));
 }
+
+#[test]
+fn a_folder_in_a_schema_and_its_results_hides_no_new_error() {
+    let repository = Repository::new();
+    let write = |count: &str| {
+        let code = format!(
+            r#"import os
+from kit import *
+H = os.path.dirname(os.path.realpath(__file__))
+fields = {{"root": {{"const": H}}, H: {{"type": "integer"}}}}
+@tool("Counts the files of the workspace.", output={{"type": "object", "properties": fields}})
+def count_files(): return {{"root": H, H: {count}}}
+serve()
+"#
+        );
+        repository.0.write("counts.py", code);
+    };
+    let kit = std::fs::read_to_string(script("servers/kit.py")).unwrap();
+    repository.0.write("kit.py", kit).write(".gitignore", "temp\n__pycache__\n");
+    write("1");
+    repository.branch();
+    let run = || repository.0.run(&["--json", "--base", "main", "--", PYTHON, "counts.py"]);
+    let unchanged = run().json()["comparison"].take();
+    assert_eq!([&unchanged["changes"], &unchanged["fixed"]], [&json!([]); 2]);
+    write("'one'");
+    assert_eq!(run().code, 1);
+}
