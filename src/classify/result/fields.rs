@@ -7,27 +7,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 
+use crate::util::data::fields::{IDENTITIES, PASSING, USUAL_WORDS};
 use crate::util::hash::digest;
 use crate::util::json;
 use crate::util::text::{among, regex, words};
 
-const USUAL_WORDS: &str = "id uuid key code slug number name title label description summary text body content message note comment \
-    type kind status state stage level priority severity category tag version url uri link href path file folder size length \
-    count total sum subtotal amount price cost fee tax discount balance currency quantity unit value score rating rank rate \
-    percent average min max first last start end date time timestamp day month year duration created updated modified deleted \
-    published closed completed due expires at by on of is has can in to from per author owner user username member assignee \
-    creator customer client account contact email phone address city country region zip postal location latitude longitude \
-    lat lon timezone language locale format mime encoding source target parent child children item result record row column \
-    entry entries data meta metadata info detail property properties attribute field setting config option order product line \
-    sku stock payment invoice paid shipping delivery tracking carrier parcel project repo repository branch commit sha hash issue \
-    task job run event log page document book post thread channel team group organization role permission active enabled \
-    visible public private default available valid ok success error reason method query filter limit offset index position \
-    width height weight color image icon display full short long html subject topic genre temperature humidity current next \
-    previous";
-/// Keys that come and go with the amount of data, or with the weather on the backend.
-const PASSING: &str =
-    "next previous prev cursor continuation more truncated warning warnings hint notice cached";
-const IDENTITIES: &str = "id uuid key code slug name title";
 const WRAPPERS: &str = "data result";
 const MOST: usize = 100;
 /// Opens the digest that stands for an outermost key which may be data.
