@@ -12,11 +12,13 @@
 
 pub mod effect;
 pub mod experiment;
+pub mod hiding;
 mod outcome;
 pub mod parameter;
 pub mod result;
 pub mod startup;
 pub mod threat;
+pub mod traffic;
 pub mod verbs;
 
 pub use crate::util::secrets::{Secrecy, secrecy};

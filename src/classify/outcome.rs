@@ -4,7 +4,7 @@ use super::result::{fields, mentions};
 use crate::model::answer::{Cause, Status};
 use crate::model::catalog::List;
 use crate::model::evidence::{
-    Call, Evidence, Failure, Fetch, Outcome, Outcomes, Probes, Purpose, State,
+    Call, Evidence, Failure, Fetch, Outcome, Outcomes, Probes, Purpose, State, Trial,
 };
 use crate::model::finding::Needs;
 
@@ -52,6 +52,26 @@ impl Probes {
     }
 
     pub fn outcome(&self, tool: &str) -> Outcome {
+        let mut outcome = self.outcome_of_calls(tool);
+        // A tool that gives a plain success when its backend fails may have done just that.
+        let could_be_hiding =
+            || self.hidden_failures(tool).any(|(_, trial)| trial.call.answer.worked());
+        let ran = |trial: &Trial| trial.call.has_requests() || trial.call.answer.worked();
+        let is_exercised = self.trials_of(tool).any(ran);
+        match outcome.state {
+            State::Worked if !could_be_hiding() => return outcome,
+            State::Worked | State::Skipped if is_exercised => {
+                outcome = Outcome {
+                    sandboxed: self.calls.iter().all(|call| call.tool != tool),
+                    ..Outcome::of(State::Unavailable)
+                }
+            }
+            _ => {}
+        }
+        Outcome { exercised: is_exercised, ..outcome }
+    }
+
+    fn outcome_of_calls(&self, tool: &str) -> Outcome {
         let Some((_, best)) = self.best(tool) else {
             let was_called = self.calls.iter().any(|call| call.tool == tool);
             return Outcome::of(if was_called { State::Undecided } else { State::Skipped });
@@ -63,6 +83,8 @@ impl Probes {
             linked: has_worked
                 && working
                     .all(|(_, call)| call.exchange.links.iter().any(|link| link.from.is_some())),
+            exercised: false,
+            sandboxed: self.attempts(tool).all(|(_, call)| call.exchange.effects.is_some()),
             fields: if has_worked { self.fields(tool) } else { Vec::new() },
         }
     }

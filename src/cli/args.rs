@@ -11,7 +11,7 @@ use crate::eval::llm::LlmOptions;
 use crate::eval::llm::api::Api;
 use crate::gather::auth::Auth;
 use crate::model::compat::Client;
-use crate::model::config::{Growth, duration};
+use crate::model::config::{Growth, SandboxMode, duration};
 use crate::model::finding::FailOn;
 use crate::model::revision::{LEGACY, MODERN};
 use crate::pipeline::options::*;
@@ -177,15 +177,24 @@ pub struct ServerArgs {
     /// Call no tools
     #[arg(long)]
     pub no_probes: bool,
-    /// Call every tool, also those that change or delete things
+    /// Call every tool for real, also those that change or delete things
     #[arg(long)]
     pub allow_write: bool,
-    /// Let only the config's probes and scenarios call tools that change things
+    /// Let only the config's probes and scenarios change things for real
     #[arg(long, conflicts_with = "allow_write")]
     pub allow_listed_writes: bool,
+    #[command(flatten)]
+    pub sandbox: SandboxArgs,
     /// End the whole run after this long, with a partial report that fails
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub max_time: Option<Duration>,
+}
+
+#[derive(Args)]
+pub struct SandboxArgs {
+    /// Where the server's tools are called [default: auto]
+    #[arg(long = "sandbox", value_name = "MODE", env = "MCPCHECK_SANDBOX", hide_env_values = true)]
+    pub mode: Option<SandboxMode>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -319,7 +328,8 @@ impl ServerArgs {
     pub fn options(&self) -> ServerOptions {
         copy!(self => ServerOptions {
             timeout, startup_timeout, max_time, env, cwd, header, protocol, no_probes, allow_write,
-            allow_listed_writes
+            allow_listed_writes;
+            sandbox: self.sandbox.mode
         })
     }
 }

@@ -16,6 +16,7 @@ use self::exit::{Exit, leave};
 use crate::util::parallel::STACK_BYTES;
 
 pub fn main() -> ! {
+    crate::gather::sandbox::act_as_helper();
     let cli = Cli::parse();
     console::start_logging(cli.debug);
     let work = move || {

@@ -173,7 +173,7 @@ impl<'a> EvalRunner<'a> {
         let tasks = tasks.iter().map(|index| (*index, &self.results.tasks[*index])).collect();
         let catalog = base.unwrap_or(&self.head);
         let work = async {
-            let (mut spec, secrets) = (spec.clone(), spec.secrets());
+            let (mut spec, secrets) = (spec.confined().await?, spec.secrets());
             let started = spec.start().await.map_err(|failure| {
                 describe_failure(&failure, &secrets).context("the server did not start again")
             })?;

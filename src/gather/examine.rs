@@ -55,13 +55,7 @@ pub async fn examine(
 
     evidence.probes.were_on = options.probes;
     if options.probes {
-        probes::run(server, evidence, options, progress).await;
-        if let Some(session) = server.session.as_mut().filter(|session| session.saw_list_change) {
-            let later =
-                listing::read(session, List::Tools).await.entries.into_iter().map(Tool::new);
-            evidence.live.later_tools =
-                later.take(1_000).filter(|tool| !evidence.catalog.tools.contains(tool)).collect();
-        }
+        probes::run(server, evidence, spec, progress).await;
     } else if !evidence.catalog.tools.is_empty() {
         evidence.skip("probes", "turned off");
     }
@@ -131,6 +125,10 @@ async fn check_older_era(server: &Server, evidence: &mut Evidence, options: &Opt
 
 /// Says whether the server offers a sign-in that a client can find.
 async fn check_sign_in(url: &Url, evidence: &mut Evidence, options: &Options) -> bool {
+    if options.inside.is_some() {
+        evidence.skip("the way to sign in", "the server ran in the sandbox");
+        return false;
+    }
     match discovery::discover(url, options.timeout).await {
         Discovery::Sound => return true,
         Discovery::Faulty(fault) => evidence.live.sign_in_fault = Some(fault),

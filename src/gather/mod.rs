@@ -8,6 +8,8 @@ pub mod launch;
 pub mod probes;
 mod progress;
 mod protocol;
+pub mod sandbox;
+mod sandboxed;
 mod server;
 pub mod session;
 pub mod source;
@@ -16,6 +18,7 @@ pub mod target;
 pub mod tool_runner;
 pub mod transport;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -24,12 +27,14 @@ use self::launch::Launch;
 pub use self::launch::ServerSpec;
 pub use self::progress::{Indicator, Progress, Step};
 use self::protocol::origin;
+use self::sandbox::Sandbox;
 use self::server::Server;
 use self::session::connect::{Address, Connector};
 pub use self::stop::{Cleanup, Stop};
 use self::target::Target;
 use crate::model::client_entry::Inherits;
-use crate::model::evidence::Evidence;
+use crate::model::config::SandboxMode;
+use crate::model::evidence::{Evidence, SandboxUse};
 use crate::util::secrets::{Secrets, is_secret_name};
 
 #[derive(Clone, Debug)]
@@ -43,6 +48,9 @@ pub struct Options {
     pub protocol: Option<String>,
     pub probes: bool,
     pub probing: probes::Settings,
+    pub sandbox: sandbox::Settings,
+    /// The sandbox in which the server runs, once there is one.
+    pub inside: Option<Arc<Sandbox>>,
     pub stop: Stop,
 }
 
@@ -58,6 +66,8 @@ impl Default for Options {
             protocol: None,
             probes: true,
             probing: probes::Settings::default(),
+            sandbox: sandbox::Settings::default(),
+            inside: None,
             stop: Stop::default(),
         }
     }
@@ -66,6 +76,10 @@ impl Default for Options {
 impl Options {
     fn connector(&self, address: Address) -> Connector {
         Connector::new(address, self.protocol.clone(), self.timeout, self.startup_timeout)
+    }
+
+    fn bridge(&self) -> Option<std::path::PathBuf> {
+        self.inside.as_ref()?.bridge()
     }
 
     pub fn has_credentials(&self) -> bool {
@@ -96,6 +110,7 @@ impl Options {
 }
 
 pub async fn gather(spec: &ServerSpec, progress: &Progress) -> Result<Evidence> {
+    let spec = &spec.confined().await?;
     let ServerSpec { target, options, .. } = spec;
     let mut evidence = match target {
         Target::Saved(path) => crate::model::snapshot::read(path)?,
@@ -110,6 +125,11 @@ pub async fn gather(spec: &ServerSpec, progress: &Progress) -> Result<Evidence> 
         evidence.live.cwd.clone_from(cwd);
     }
     if let Some(address) = address {
+        evidence.probes.sandbox = match (&options.inside, options.sandbox.mode) {
+            (Some(_), _) => SandboxUse::USED,
+            (None, SandboxMode::Off) => SandboxUse::none("It is turned off"),
+            (None, _) => SandboxUse::none("No tool was to be called in it"),
+        };
         let mut server = Server::new(options.connector(address));
         let after_cleanups = async {
             let stopped = options.stop.wait().await;
@@ -126,7 +146,7 @@ pub async fn gather(spec: &ServerSpec, progress: &Progress) -> Result<Evidence> 
             stop::note(&mut evidence, stopped);
         }
         if options.probes && options.probing.only.is_none() {
-            probes::account(&mut evidence);
+            probes::account(&mut evidence, options);
         }
         evidence.transport = server.connector.transport;
         evidence.live.incidents = server.connector.incidents.take();

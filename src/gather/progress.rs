@@ -37,6 +37,7 @@ pub enum Step<'a> {
         number: usize,
         total: usize,
     },
+    Sealing,
     Fetching,
     Stopping,
     Scanning,
@@ -61,6 +62,7 @@ impl fmt::Display for Step<'_> {
             Self::Probing { tool, number, total } => {
                 write!(f, "Probing {tool} ({number} of {total})")
             }
+            Self::Sealing => f.write_str("Starting the server in the sandbox"),
             Self::Fetching => f.write_str("Reading resources and getting prompts"),
             Self::Stopping => f.write_str("Waiting for the server to stop"),
             Self::Scanning => f.write_str("Reading the source"),

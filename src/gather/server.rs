@@ -1,7 +1,8 @@
 //! A connection to a server that reconnects after a crash or a hang.
 
-use super::session::Session;
 use super::session::connect::Connector;
+use super::session::{Session, listing};
+use crate::model::catalog::List;
 use crate::model::evidence::{Failure, Transport};
 
 /// A server that is started again whenever it crashes or gets stuck.
@@ -23,6 +24,14 @@ impl Server {
             self.is_lost = self.session.is_none();
         }
         self.session.as_mut()
+    }
+
+    /// Its tools as they are now, if it has said that they changed.
+    pub async fn later_tools(&mut self) -> Vec<serde_json::Value> {
+        match self.session.as_mut().filter(|session| session.saw_list_change) {
+            Some(session) => listing::read(session, List::Tools).await.entries,
+            None => Vec::new(),
+        }
     }
 
     /// Drops the session if `failure` leaves it in doubt, so that the next request starts clean.

@@ -1,15 +1,17 @@
-//! Runs the tool calls that an LLM asks for, behind the same guard as the probes.
+//! Runs the tool calls that an LLM asks for: in the sandbox, and for real behind the same guard as the probes.
 //!
-//! The server is started at the first call that the guard lets through.
+//! The server is started at the first call that needs it.
 
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use serde_json::Value;
 
+use crate::gather::sandboxed::{Blueprint, Sandboxed};
 use crate::gather::server::Server;
 use crate::gather::{ServerSpec, probes};
 use crate::model::catalog::Tool;
+use crate::model::config::SandboxMode;
 use crate::util::secrets::Secrets;
 use crate::util::text::clip;
 
@@ -26,6 +28,10 @@ pub struct ToolResult {
 pub struct ToolRunner<'a> {
     /// An error says why no tool is run.
     server: Result<Server, &'static str>,
+    is_real: bool,
+    /// Taken at the first call, which starts the copy.
+    blueprint: Option<Blueprint>,
+    copy: Option<Sandboxed>,
     /// As the running server lists them.
     tools: &'a [Tool],
     secrets: Secrets,
@@ -43,7 +49,20 @@ impl<'a> ToolRunner<'a> {
             Some(address) => Ok(Server::new(spec.options.connector(address))),
         };
         let secrets = spec.secrets();
-        Ok(Self { server, tools, secrets, results: HashMap::new(), unrun: BTreeMap::new() })
+        let (mode, known) = (spec.options.sandbox.mode, server.as_ref().ok());
+        let blueprint = known
+            .filter(|_| mode != SandboxMode::Off)
+            .map(|own| Blueprint::new(spec, &own.connector, None));
+        Ok(Self {
+            server,
+            is_real: mode != SandboxMode::Only,
+            blueprint,
+            copy: None,
+            tools,
+            secrets,
+            results: HashMap::new(),
+            unrun: BTreeMap::new(),
+        })
     }
 
     pub async fn run(&mut self, tool: &str, arguments: &Value) -> ToolResult {
@@ -51,9 +70,21 @@ impl<'a> ToolRunner<'a> {
         if let Some(known) = self.results.get(&key) {
             return known.clone();
         }
+        if let Some(blueprint) = self.blueprint.take() {
+            self.copy = blueprint.start().await.ok();
+        }
         let answer = match &mut self.server {
             Ok(server) => {
-                probes::for_llm::call(server, self.tools, &self.secrets, tool, arguments).await
+                probes::for_llm::call(
+                    server,
+                    self.is_real,
+                    &mut self.copy,
+                    self.tools,
+                    &self.secrets,
+                    tool,
+                    arguments,
+                )
+                .await
             }
             Err(reason) => Err(*reason),
         };

@@ -195,6 +195,7 @@ impl Verifier<'_> {
     /// What the command prints for `--help`.
     async fn help(&self, setup: &Setup) -> String {
         let Ok(spec) = self.spec(setup) else { return String::new() };
+        let Ok(spec) = spec.confined().await else { return String::new() };
         let Target::Command(command) = &spec.target else { return String::new() };
         let mut launch = spec.launch(command);
         launch.command.push("--help".into());

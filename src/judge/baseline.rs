@@ -124,5 +124,5 @@ impl Audit {
 fn called_tools(finding: &Finding) -> impl Iterator<Item = &str> {
     let related = finding.related.iter().filter(|_| finding.tool.is_none());
     let tools = finding.tool.iter().chain(related).map(String::as_str);
-    tools.filter(|_| matches!(finding.needs, Needs::Calls | Needs::Connection))
+    tools.filter(|_| matches!(finding.needs, Needs::Calls | Needs::Sandbox | Needs::Connection))
 }

@@ -79,6 +79,7 @@ impl Audit {
             (
                 Category::Probes,
                 !evidence.probes.calls.is_empty()
+                    || !evidence.probes.trials.is_empty()
                     || evidence.catalog.tools.is_empty() && !evidence.probes.fetches.is_empty(),
             ),
             (Category::Source, evidence.source.is_some()),

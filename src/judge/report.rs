@@ -5,13 +5,14 @@ use std::cmp::Reverse;
 use strum::VariantArray;
 
 use super::Audit;
+use super::facts::effects;
 use super::finding::Finding;
 use super::gate::Gate;
 use super::score::{self, Scorecard};
 use crate::model::catalog::Tool;
 use crate::model::compat::{Client, Support};
-use crate::model::evidence::{NotChecked, ServerInfo, State};
-use crate::model::finding::{Category, Location};
+use crate::model::evidence::{NotChecked, Outcome, SandboxUse, ServerInfo, State};
+use crate::model::finding::{Category, Location, Needs};
 use crate::model::report::{
     CategoryScore, ClientVerdict, Comparison, Coverage, Grade, Part, Report, ReportedFinding,
     RulePoints, ToolCost, ToolPart,
@@ -58,6 +59,7 @@ pub fn new(audit: &Audit, extras: Extras) -> Report {
             name: redact(tool.name()),
             tokens: *tokens,
             location,
+            effects: evidence.has(Needs::Sandbox).then(|| effects::of_tool(evidence, tool.name())),
             parts: if extras.with_parts && *tokens > 0 {
                 parts(audit, tool, *tokens)
             } else {
@@ -101,6 +103,10 @@ pub fn new(audit: &Audit, extras: Extras) -> Report {
         // A scan sees only a part of each definition.
         standing: super::percentiles::of(&audit.tokens).filter(|_| !evidence.is_from_source()),
         coverage: coverage(audit),
+        sandbox: evidence.transport.is_live().then(|| SandboxUse {
+            reason: evidence.probes.sandbox.reason.as_deref().map(redact),
+            ..evidence.probes.sandbox.clone()
+        }),
         tools_list_tokens: audit.tokens.iter().sum::<usize>() + app_only_tokens,
         app_only_tokens,
         tools,
@@ -126,6 +132,10 @@ fn coverage(audit: &Audit) -> Option<Coverage> {
         tools: tools.len(),
         called: states().filter(|state| *state != State::Skipped).count(),
         worked: states().filter(|state| *state == State::Worked).count(),
+        exercised: tools
+            .iter()
+            .filter(|tool| audit.outcomes.get(tool.name()).is_some_and(Outcome::is_exercised))
+            .count(),
     })
 }
 
@@ -134,6 +144,10 @@ fn not_checked(audit: &Audit) -> Vec<NotChecked> {
     let own = audit.evidence.not_checked.iter();
     let mut items: Vec<_> =
         own.map(|item| NotChecked::new(redact(&item.what), redact(&item.reason))).collect();
+    if let SandboxUse { reason: Some(reason), is_missed: true, .. } = &audit.evidence.probes.sandbox
+    {
+        items.insert(0, NotChecked::new("the sandbox", redact(reason)));
+    }
     if !audit.categories.contains(&Category::Protocol) {
         items.push(NotChecked::new("protocol and probes", "they need a running server"));
     }

@@ -39,6 +39,7 @@ pub struct Config {
     /// Whether the rules that are in preview count for the score and the gate.
     pub preview: bool,
     pub server: ServerSettings,
+    pub sandbox: SandboxSettings,
     pub gate: GateSettings,
     pub budgets: Budgets,
     /// A severity for each rule that should not have its own.
@@ -115,6 +116,26 @@ pub struct ServerSettings {
     /// How long the whole run may take.
     #[schemars(with = "Option<RawTime>")]
     pub max_time: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct SandboxSettings {
+    pub mode: Option<SandboxMode>,
+    /// A shell command that runs in each sandbox, before the server.
+    pub setup: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum SandboxMode {
+    /// Call every tool in the sandbox, and read-only ones for real where they need a backend
+    #[default]
+    Auto,
+    /// Never run the server outside the sandbox
+    Only,
+    /// Use no sandbox
+    Off,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -318,6 +339,7 @@ impl Config {
         let ServerSettings { build, start, cwd, env, headers, .. } = other.server.clone();
         self.server = ServerSettings { build, start, cwd, env, headers, ..self.server };
         self.target.clone_from(&other.target);
+        self.sandbox.setup.clone_from(&other.sandbox.setup);
         self
     }
 
@@ -408,7 +430,7 @@ fn explain(message: &str) -> String {
     let noun = if &groups[1] == "field" { "key" } else { "value" };
     let schema = schemars::schema_for!(Config).to_value();
     let key = groups[2].replace('_', "-");
-    let table = ["server", "gate", "budgets"].into_iter().find(|table| {
+    let table = ["server", "sandbox", "gate", "budgets"].into_iter().find(|table| {
         let definition = schema["properties"][table]["$ref"]
             .as_str()
             .and_then(|reference| schema.pointer(&reference[1..]));

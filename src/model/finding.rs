@@ -131,6 +131,8 @@ pub enum Needs {
     Connection,
     /// Calls of its tools.
     Calls,
+    /// Calls of its tools in the sandbox.
+    Sandbox,
     /// What worked for a baseline.
     Baseline,
     /// A scan of its source.
@@ -147,6 +149,7 @@ impl Needs {
             Self::Listing => "a listing",
             Self::Connection => "a running server",
             Self::Calls => "probes",
+            Self::Sandbox => "the sandbox",
             Self::Baseline => "a baseline",
             Self::Source => "the source",
             Self::ClientEntry => "a client's config",

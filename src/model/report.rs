@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::eval::{Confusion, Eval, Rate, TaskResult};
 use super::compat::{Client, Impact, Support};
-use super::evidence::{NotChecked, ServerInfo, Transport};
+use super::evidence::{NotChecked, SandboxUse, ServerInfo, Transport};
 use super::finding::{Category, Confidence, Location, Severity, Step};
 
 /// The result of one audit.
@@ -60,6 +60,9 @@ pub struct Report {
     /// Only where the tools were to be called.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
+    /// For a server that was run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<SandboxUse>,
     /// The costliest first.
     pub tools: Vec<ToolCost>,
     /// The worst first, with those of one rule and severity together.
@@ -135,11 +138,21 @@ pub struct Coverage {
     pub called: usize,
     /// How many gave a result that is no error, to arguments that were meant to work.
     pub worked: usize,
+    /// How many worked, or got as far as a request to the sandbox's stand-in backend.
+    #[serde(default)]
+    pub exercised: usize,
 }
 
 impl std::fmt::Display for Coverage {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{} of {} worked", self.worked, crate::util::text::plural(self.tools, "tool"))?;
+        let tools = crate::util::text::plural(self.tools, "tool");
+        match (self.worked, self.exercised.saturating_sub(self.worked)) {
+            (worked, 0) => write!(f, "{worked} of {tools} worked"),
+            (0, more) => write!(f, "{more} of {tools} ran against a stand-in"),
+            (worked, more) => {
+                write!(f, "{worked} of {tools} worked and {more} ran against a stand-in")
+            }
+        }?;
         f.write_str(if self.called == 0 && self.tools > 0 { " (none was called)" } else { "" })
     }
 }
@@ -167,9 +180,27 @@ pub struct ToolCost {
     pub tokens: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
+    /// What it sent and wrote in the sandbox, if there was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effects: Option<ToolEffects>,
     /// The tokens of the description and of each parameter, for the HTML treemap.
     #[serde(skip)]
     pub parts: Vec<(ToolPart, usize)>,
+}
+
+/// `{name}` stands for the value of that argument.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ToolEffects {
+    pub requests: Vec<RequestOutline>,
+    /// From the server's working directory, or else from `~` or the root. Its logs and caches are left out.
+    pub files: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RequestOutline {
+    pub method: String,
+    pub host: String,
+    pub path: String,
 }
 
 #[derive(Clone, Debug)]

@@ -9,7 +9,7 @@ use crate::gather::ServerSpec;
 use crate::gather::probes::Single;
 use crate::gather::target::Target;
 use crate::model::catalog::List;
-use crate::model::config::Config;
+use crate::model::config::{Config, SandboxMode};
 use crate::model::evidence::Evidence;
 use crate::model::finding::Category;
 use crate::model::report::ReportedFinding;
@@ -23,6 +23,9 @@ pub async fn run(
 ) -> Result<(Evidence, Vec<ReportedFinding>)> {
     if matches!(spec.target, Target::Saved(_)) {
         bail!("a saved listing cannot be called. Name the server's script, command or URL");
+    }
+    if single.fault.is_some() && spec.options.sandbox.mode != SandboxMode::Only {
+        bail!("--backend-fails needs --sandbox only");
     }
     (spec.options.probes, spec.options.probing.only) = (true, Some(single.clone()));
     let evidence = examine(&spec, &args.auth, args.indicator).await?;
@@ -49,12 +52,23 @@ fn refuse_if_not_called(evidence: &Evidence, single: &Single) -> Result<()> {
             did_you_mean(name, tools.iter().map(|tool| tool.name()))
         ),
         Some(tool) => match evidence.probes.skipped.get(name) {
+            Some(_)
+                if let Some(why) = evidence
+                    .probes
+                    .sandbox
+                    .reason
+                    .as_ref()
+                    .filter(|_| evidence.probes.sandbox.did_not_start) =>
+            {
+                bail!("{why}")
+            }
             Some(reason)
-                if crate::gather::probes::objection(tool, false)
-                    != crate::gather::probes::objection(tool, true) =>
+                if !evidence.probes.sandbox.used
+                    && crate::gather::probes::objection(tool, false)
+                        != crate::gather::probes::objection(tool, true) =>
             {
                 bail!(
-                    "{} was not called: {reason}. Pass --allow-write to call it all the same",
+                    "{} was not called: {reason}. Pass --sandbox only to call it where nothing is real, or --allow-write to call it for real",
                     code(name)
                 )
             }

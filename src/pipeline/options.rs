@@ -10,7 +10,7 @@ use crate::eval::llm::LlmOptions;
 use crate::gather::Indicator;
 use crate::gather::auth::Auth;
 use crate::model::compat::Client;
-use crate::model::config::Growth;
+use crate::model::config::{Growth, SandboxMode};
 use crate::model::finding::FailOn;
 
 #[derive(Default)]
@@ -51,6 +51,7 @@ pub struct ServerOptions {
     pub no_probes: bool,
     pub allow_write: bool,
     pub allow_listed_writes: bool,
+    pub sandbox: Option<SandboxMode>,
 }
 
 #[derive(Default)]

@@ -9,11 +9,11 @@ use crate::model::evidence::{Evidence, Failure};
 
 pub async fn examine(spec: &ServerSpec, auth: &Auth, indicator: Indicator) -> Result<Evidence> {
     log::debug!("gathering evidence from {}", spec.label());
+    let mut spec = spec.confined().await?;
     let started = match spec.start().await {
         Ok(started) => started,
         Err(failure) => return Ok(spec.failed(failure)),
     };
-    let mut spec = spec.clone();
     auth.apply(&mut spec).await?;
     let own = spec.clone();
     let evidence = gather::gather(&spec, &indicator.open(move || own.secrets())).await?;

@@ -8,7 +8,7 @@ use crate::gather::launch::{Build, belongs_to_ci};
 use crate::gather::probes::{self, Writes};
 use crate::gather::source::tree::Tree;
 use crate::gather::target::{self, Target};
-use crate::gather::{Options, ServerSpec, Stop};
+use crate::gather::{Options, ServerSpec, Stop, sandbox};
 use crate::judge;
 use crate::judge::gate::Gate;
 use crate::model::config::{self, Config, Words};
@@ -170,6 +170,15 @@ pub fn options(args: &ServerOptions, config: &Config, is_own: bool) -> Result<Op
             max_calls: server.max_calls,
             max_calls_per_tool: server.max_calls_per_tool,
             only: None,
+        },
+        sandbox: sandbox::Settings {
+            mode: args.sandbox.or(config.sandbox.mode).unwrap_or_default(),
+            setup: config
+                .sandbox
+                .setup
+                .clone()
+                .filter(|_| is_own)
+                .map(|script| (script, config.origin.folder().into())),
         },
         stop: stop(args, config),
         ..defaults

@@ -206,7 +206,19 @@ pub fn without_media(value: &Value) -> Value {
     value
 }
 
-pub fn drop_media(value: &mut Value) {
+/// Drops the media of a result, and leaves only an excerpt of it if `answer` is one.
+pub fn cut_down(result: &mut Value, answer: &Answer, max_bytes: usize, secrets: &Secrets) {
+    drop_media(result);
+    if answer.is_excerpt {
+        let written = result.get("structuredContent").map(Value::to_string).unwrap_or_default();
+        let content = serde_json::json!([{"type": "text", "text": answer.text}]);
+        let (structured, is_error) =
+            (excerpt(&written, max_bytes, secrets), result["isError"] == true);
+        *result = serde_json::json!({"content": content, "structuredContent": structured, "isError": is_error});
+    }
+}
+
+fn drop_media(value: &mut Value) {
     for key in ["data", "blob"] {
         if is_media(value)
             && let Some(Value::String(bytes)) = value.get_mut(key)

@@ -10,7 +10,7 @@ use crate::cli::console;
 use crate::cli::exit::Exit;
 use crate::gather::probes::Single;
 use crate::model::catalog::List;
-use crate::model::evidence::Variation;
+use crate::model::evidence::{Fault, Variation};
 use crate::model::finding::Severity;
 use crate::pipeline::options::{AuditOptions, TargetWords};
 use crate::pipeline::{self, settings};
@@ -47,6 +47,9 @@ pub struct Args {
     /// Also make the call and cancel it
     #[arg(long, group = "how")]
     cancel: bool,
+    /// With --sandbox only, fail every request: a status such as 401, not-json, empty, closed or silent
+    #[arg(long, value_name = "HOW", group = "how")]
+    backend_fails: Option<Fault>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -93,6 +96,7 @@ pub async fn run(args: Args) -> Result<Exit> {
         arguments: args.arguments.unwrap_or_default(),
         typed: args.arg,
         variation: variation.or(args.cancel.then_some(Variation::Cancel)),
+        fault: args.backend_fails,
     };
     let (evidence, findings) = pipeline::call::run(spec, &single, &options, config).await?;
     let called = Called::new(&single.name, &evidence, findings);

@@ -12,10 +12,10 @@ use crate::doctor::fleet::{self, Plan};
 use crate::doctor::pins::{self, Pins};
 use crate::doctor::report::{Checked, Checkup, Status};
 use crate::doctor::terminal;
-use crate::gather::Options;
 use crate::gather::client_config::discover::{self, ConfigFile};
 use crate::gather::client_config::{self, Configured};
 use crate::gather::source::tree::Tree;
+use crate::gather::{Options, sandbox};
 use crate::model::config::duration;
 use crate::model::finding::FailOn;
 use crate::pipeline::overwrite;
@@ -38,9 +38,11 @@ pub struct Args {
     /// Start nothing; check only the entries
     #[arg(long)]
     skip_probe: bool,
-    /// Also call each server's read-only tools
+    /// Also call each server's tools
     #[arg(long, conflicts_with = "skip_probe")]
     probes: bool,
+    #[command(flatten)]
+    sandbox: crate::cli::args::SandboxArgs,
     /// How many servers run at once
     #[arg(long, short, value_name = "N", default_value = "8")]
     jobs: NonZeroUsize,
@@ -145,6 +147,7 @@ async fn examine(args: &Args, approved: &mut Vec<String>) -> Result<(Vec<Checked
             timeout: args.timeout,
             startup_timeout: args.startup_timeout,
             probes: args.probes || args.check.contains(&Check::Probes),
+            sandbox: sandbox::Settings { mode: args.sandbox.mode.unwrap_or_default(), setup: None },
             ..Options::default()
         },
         jobs: args.jobs.get(),

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::cli::args::SandboxArgs;
 use crate::cli::exit::Exit;
 use crate::gather::ServerSpec;
 use crate::gather::target::Target;
@@ -32,6 +33,8 @@ pub struct Args {
     /// Let the configs of your MCP clients be read, wherever they are
     #[arg(long)]
     allow_client_configs: bool,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
@@ -43,9 +46,9 @@ pub async fn run(args: Args) -> Result<Exit> {
         args.config.or(Some(folders[0].join(config::FILE_NAME)).filter(|path| path.exists()));
     let config = settings::named_config(path.as_deref())?;
     // The script may not be built yet; that is for the audit to say.
-    let configured = settings::configured(&ServerOptions::default(), &config)
-        .map_err(|error| format!("{error:#}"))
-        .transpose();
+    let flags = || ServerOptions { sandbox: args.sandbox.mode, ..Default::default() };
+    let configured =
+        settings::configured(&flags(), &config).map_err(|error| format!("{error:#}")).transpose();
     if let Some(path) = &args.baseline {
         crate::model::snapshot::read(path)?;
     }
@@ -59,7 +62,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     }));
     for entry in &args.server {
         let (name, typed) = entry.split_once('=').context("--server needs the form NAME=TARGET")?;
-        let in_project = ServerOptions { cwd: Some(folders[0].clone()), ..Default::default() };
+        let in_project = ServerOptions { cwd: Some(folders[0].clone()), ..flags() };
         let options = settings::options(&in_project, &config, false)?;
         let target = Target::parse(typed, &folders[0])?;
         servers.push(Server {

@@ -71,6 +71,10 @@ impl Background {
         if self.process.child.signal(libc::SIGTERM).is_ok() {
             self.exit_within(GRACE).await;
         }
+        self.kill().await;
+    }
+
+    pub async fn kill(mut self) {
         let _ = self.process.child.start_kill();
         let _ = timeout(GRACE, self.process.child.wait()).await;
     }
@@ -108,7 +112,10 @@ pub(super) async fn start(
     url: &Url,
     limit: Duration,
 ) -> Result<Background, Failure> {
-    let client = http::client_for(url).redirect(reqwest::redirect::Policy::none()).timeout(GRACE);
+    let bridge = launch.sandbox.as_ref().and_then(|sandbox| sandbox.bridge());
+    let client = http::client_through(bridge, url)
+        .redirect(reqwest::redirect::Policy::none())
+        .timeout(GRACE);
     let client = client.build().map_err(|error| Failure::Network(error.to_string()))?;
     // An open port is not enough: a proxy or a container's port is open before the server is up.
     let answers = async || {

@@ -1,5 +1,7 @@
 //! The environment of a child process. One rule holds for servers and builds alike.
 
+use std::ffi::OsString;
+
 use super::Launch;
 use crate::model::client_entry::Inherits;
 use crate::util::secrets::is_secret_name;
@@ -9,8 +11,8 @@ use crate::util::text::{among, regex};
 pub const GIT_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
-/// Removes the inherited variables that `launch` must not see, then sets its own.
-pub(super) fn apply(launch: &Launch, command: &mut tokio::process::Command) {
+/// The inherited variables that `launch` may see, and then its own. Of two with one name, the later counts.
+pub fn variables(launch: &Launch) -> Vec<(OsString, OsString)> {
     let is_withheld = |name: &str| {
         belongs_to_ci(name)
             || GIT_VARIABLES.contains(&name)
@@ -20,17 +22,12 @@ pub(super) fn apply(launch: &Launch, command: &mut tokio::process::Command) {
                 Inherits::Basics => !belongs_to_runtime(name) || is_secret_name(name),
             }
     };
-    for (name, _) in std::env::vars_os().filter(|(name, _)| is_withheld(&name.to_string_lossy())) {
-        command.env_remove(name);
-    }
     // Python orders a set differently in each run, which would show as a changed listing.
-    if std::env::var_os("PYTHONHASHSEED").is_none() {
-        command.env("PYTHONHASHSEED", "0");
-    }
-    command.envs(launch.env.iter().cloned());
-    for name in launch.unset {
-        command.env_remove(name);
-    }
+    let mut variables = vec![("PYTHONHASHSEED".into(), "0".into())];
+    variables.extend(std::env::vars_os().filter(|(name, _)| !is_withheld(&name.to_string_lossy())));
+    variables.extend(launch.env.iter().map(|(name, value)| (name.into(), value.into())));
+    variables.retain(|(name, _)| !launch.unset.iter().any(|unset| name == unset));
+    variables
 }
 
 /// Whether a variable is one of the CI's credentials or command files.

@@ -1,8 +1,9 @@
 //! Starting child processes: stdio servers, `--start` servers and builds.
 //!
-//! All of them go through [`Process::spawn`], which is therefore the place for a sandbox.
+//! All of them go through [`Process::spawn`], inside a sandbox or not.
 
 mod background;
+mod confine;
 mod environment;
 pub mod reaper;
 pub mod scratch;
@@ -10,14 +11,17 @@ mod spec;
 
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
 
 use anyhow::anyhow;
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 
 pub use self::background::{Background, Build};
+pub use self::confine::Obstacle;
 pub use self::environment::{GIT_VARIABLES, belongs_to_ci};
 pub use self::spec::ServerSpec;
 use crate::classify::startup::error_tail;
+use crate::gather::sandbox::Sandbox;
 use crate::model::client_entry::Inherits;
 use crate::model::evidence::Failure;
 use crate::util::secrets::Secrets;
@@ -33,8 +37,9 @@ pub struct Launch {
     /// Variables that it does not get, whatever `inherits` says.
     pub unset: &'static [&'static str],
     pub cwd: PathBuf,
-    /// The command is a script for the system's shell. Only a build is.
+    /// The command is a script for the system's shell, as a build and a sandbox's setup are.
     pub is_script: bool,
+    pub sandbox: Option<Arc<Sandbox>>,
 }
 
 impl Launch {
@@ -69,33 +74,48 @@ impl Process {
             true => if cfg!(windows) { "cmd" } else { "sh" }.into(),
             false => launch.program().map_err(Failure::Launch)?,
         };
-        let mut command = CommandWrap::with_new(&program, |command| {
-            match launch.is_script {
-                #[cfg(windows)]
-                true => command.raw_arg(format!("/D /S /C \"{}\"", launch.command.join(" "))),
-                #[cfg(not(windows))]
-                true => command.arg("-ec").args(&launch.command),
-                false => command.args(launch.command.iter().skip(1)),
-            };
-            command.current_dir(&launch.cwd).stdin(stdin).stdout(stdout).stderr(stderr);
-            environment::apply(launch, command);
-        });
+        let mut command = tokio::process::Command::new(&program);
+        match launch.is_script {
+            #[cfg(windows)]
+            true => command.raw_arg(format!("/D /S /C \"{}\"", launch.command.join(" "))),
+            #[cfg(not(windows))]
+            true => command.arg("-ec").args(&launch.command),
+            false => command.args(launch.command.iter().skip(1)),
+        };
+        let variables = environment::variables(launch);
+        if let Some(sandbox) = &launch.sandbox {
+            let words = [program.as_os_str()].into_iter().chain(command.as_std().get_args());
+            command =
+                sandbox.command(words.map(Into::into).collect(), &launch.cwd, variables).into();
+        } else {
+            command.current_dir(&launch.cwd).env_clear().envs(variables);
+        }
+        command.stdin(stdin).stdout(stdout).stderr(stderr);
+        // Arguments and values may be secrets, so they are never logged.
+        let names: Vec<_> = launch.env.iter().map(|(name, _)| name).collect();
+        let place = if launch.sandbox.is_some() { " of the sandbox" } else { "" };
+        log::debug!(
+            "launching {program:?} in {:?}{place}, with the variables {names:?}",
+            launch.cwd
+        );
+        Self::of(command).map_err(|error| {
+            let program = code(&program.to_string_lossy());
+            Failure::Launch(format!("{program} could not be started: {error}"))
+        })
+    }
+
+    pub fn of(command: tokio::process::Command) -> std::io::Result<Self> {
+        let mut command = CommandWrap::from(command);
         command.wrap(KillOnDrop);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
-        // Arguments and values may be secrets, so they are never logged.
-        let names: Vec<_> = launch.env.iter().map(|(name, _)| name).collect();
-        log::debug!("launching {program:?} in {:?}, with the variables {names:?}", launch.cwd);
-        let spawned = reaper::watch(|| {
+        let (id, child) = reaper::watch(|| {
             let child = command.spawn()?;
             Ok((child.id().ok_or(std::io::ErrorKind::NotFound)?, child))
-        });
-        spawned.map(|(id, child)| Self { child, id }).map_err(|error| {
-            let program = code(&program.to_string_lossy());
-            Failure::Launch(format!("{program} could not be started: {error}"))
-        })
+        })?;
+        Ok(Self { child, id })
     }
 }
 
@@ -116,7 +136,12 @@ pub fn describe_exit(status: ExitStatus) -> String {
 
 /// A failure in one line, with the end of the server's output.
 pub fn describe_failure(failure: &Failure, secrets: &Secrets) -> anyhow::Error {
-    let output = clip(&squeeze(&error_tail(&secrets.redact_all(&failure.output()))), 400);
+    let output = last_words(&failure.output(), secrets);
     let summary = secrets.redact(&failure.summary());
     if output.is_empty() { anyhow!(summary) } else { anyhow!("{summary}: {output}") }
+}
+
+/// The end of what a process wrote, on one line.
+fn last_words(output: &str, secrets: &Secrets) -> String {
+    clip(&squeeze(&error_tail(&secrets.redact_all(output))), 400)
 }

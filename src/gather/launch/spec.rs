@@ -50,16 +50,20 @@ impl ServerSpec {
 
     /// `command`, in the server's working directory and environment.
     pub fn launch(&self, command: &[String]) -> Launch {
-        let Options { env, inherits, cwd, .. } = self.options.clone();
+        let Options { env, inherits, cwd, inside: sandbox, .. } = self.options.clone();
         let cwd = cwd.unwrap_or(".".into());
-        Launch { command: command.to_vec(), env, inherits, cwd, ..Launch::default() }
+        Launch { command: command.to_vec(), env, inherits, cwd, sandbox, ..Launch::default() }
     }
 
     /// Where the server is; `None` for a saved listing.
     pub fn address(&self) -> Result<Option<Address>> {
         Ok(match &self.target {
             Target::Saved(_) => None,
-            Target::Url(url) => Some(Address::Remote(Endpoint::new(url, &self.options.headers)?)),
+            Target::Url(url) => Some(Address::Remote(Endpoint::through(
+                self.options.bridge(),
+                url,
+                &self.options.headers,
+            )?)),
             Target::Command(command) => {
                 let launch = self.launch(command);
                 let Some(cwd) = std::path::absolute(&launch.cwd).ok().filter(|cwd| cwd.is_dir())

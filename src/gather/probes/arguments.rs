@@ -7,10 +7,11 @@ use super::parameters::Flat;
 use super::policy::is_harmless;
 use super::{harvest, pattern, statements};
 use crate::classify::parameter::Role;
+use crate::model::evidence::MARKER;
 use crate::model::lazy_pattern;
 use crate::model::schema::{self, Document};
-use crate::util::json;
-use crate::util::text::{regex, words};
+use crate::util::text::{among, regex, words};
+use crate::util::{hash, json};
 
 const HOST: &str = "mcpcheck.invalid";
 /// How many values one call's arguments may hold.
@@ -23,6 +24,8 @@ pub struct Builder<'a, 'b> {
     /// Which branch of each `anyOf` and `oneOf` to take.
     branch: usize,
     budget: usize,
+    /// The tool's name, if the values are to be traced to its requests.
+    traced: Option<&'b str>,
 }
 
 impl<'a, 'b> Builder<'a, 'b> {
@@ -30,7 +33,7 @@ impl<'a, 'b> Builder<'a, 'b> {
     pub fn candidates(document: &'b Document<'a>) -> impl Iterator<Item = Value> {
         [(true, 0), (false, 0), (true, 1), (false, 2)].into_iter().filter_map(
             move |(use_hints, branch)| {
-                Self { document, use_hints, branch, budget: BUDGET }
+                Self { document, use_hints, branch, budget: BUDGET, traced: None }
                     .value("", document.root, 0)
                     .filter(Value::is_object)
             },
@@ -39,7 +42,47 @@ impl<'a, 'b> Builder<'a, 'b> {
 
     /// The plainest value for one parameter.
     pub fn one(document: &'b Document<'a>, name: &str, schema: &'a Value) -> Option<Value> {
-        Self { document, use_hints: true, branch: 0, budget: BUDGET }.value(name, schema, 1)
+        Self { document, use_hints: true, branch: 0, budget: BUDGET, traced: None }
+            .value(name, schema, 1)
+    }
+
+    /// A value for one parameter of `tool` that no other has, wherever the schema leaves a choice. It is
+    /// for the sandbox alone.
+    pub fn traceable(
+        document: &'b Document<'a>,
+        tool: &'b str,
+        name: &str,
+        schema: &'a Value,
+    ) -> Option<Value> {
+        Self { document, use_hints: false, branch: 0, budget: BUDGET, traced: Some(tool) }
+            .value(name, schema, 1)
+    }
+
+    /// Six hexadecimal digits that stand for a parameter of the traced tool.
+    fn mark(&self, name: &str) -> Option<String> {
+        Some(hash::digest(&[self.traced?, name])[..6].to_owned())
+    }
+
+    /// A number of four digits for an id, which has no bounds to keep.
+    fn traceable_id(&self, name: &str, flat: &Flat) -> Option<Value> {
+        let is_id = words(name).last().is_some_and(|last| among(last, "id ids iid number"));
+        let is_free = ["maximum", "exclusiveMaximum", "multipleOf"]
+            .iter()
+            .all(|key| flat.get(key).as_f64().is_none_or(|most| most > 1e4));
+        let mark = u32::from_str_radix(&self.mark(name).filter(|_| is_id && is_free)?, 16).ok()?;
+        Some(json!(1_000 + mark % 9_000))
+    }
+
+    fn traceable_text(&self, name: &str, place: Option<Role>, description: &str) -> Option<String> {
+        let marker = format!("{MARKER}{}", self.mark(name)?);
+        Some(match place {
+            Some(Role::Url) => format!("https://{marker}.test/"),
+            Some(Role::Host) => format!("{marker}.test"),
+            Some(Role::Email) => format!("{marker}@{HOST}"),
+            Some(Role::File) => format!("{marker}.txt"),
+            None if among(by_name(name), "test 1") && !description.contains("YYYY") => marker,
+            _ => return None,
+        })
     }
 
     fn value(&mut self, name: &str, schema: &'a Value, depth: usize) -> Option<Value> {
@@ -83,8 +126,9 @@ impl<'a, 'b> Builder<'a, 'b> {
             Some("object") => self.object(&flat, depth),
             None if depth == 0 || flat.get("properties").is_object() => self.object(&flat, depth),
             Some("array") => self.array(name, &flat, depth),
-            Some("integer") => number(&flat, true),
-            Some("number") => number(&flat, false),
+            Some(kind @ ("integer" | "number")) => {
+                self.traceable_id(name, &flat).or_else(|| number(&flat, kind == "integer"))
+            }
             Some("boolean") => {
                 let is_allowed = |is_on: &bool| parameter.allows(&(*is_on).into(), true);
                 Some([false, true].into_iter().find(is_allowed).unwrap_or(false).into())
@@ -140,15 +184,17 @@ impl<'a, 'b> Builder<'a, 'b> {
         let (shortest, longest) =
             (bound("minLength").unwrap_or(0), bound("maxLength").unwrap_or(usize::MAX));
         let description = flat.get("description").as_str().unwrap_or_default();
+        let traceable = self.traceable_text(name, place, description);
         let mut text = match (flat.get("format").as_str().and_then(by_format), place) {
             (Some(text), _) => text.to_owned(),
+            _ if let Some(text) = traceable => text,
             (_, Some(Role::Url)) => format!("https://{HOST}/"),
             (_, Some(Role::Host)) => HOST.to_owned(),
             (_, Some(Role::Email)) => format!("probe@{HOST}"),
             (_, Some(Role::Folder)) => ".".to_owned(),
             (_, Some(Role::File)) => "mcpcheck-probe.txt".to_owned(),
             _ => by_description(description)
-                .filter(|_| self.use_hints)
+                .filter(|_| self.use_hints || self.traced.is_some())
                 .unwrap_or_else(|| by_name(name))
                 .to_owned(),
         };

@@ -2,18 +2,22 @@
 //! finds out which call a crash or a hang belongs to.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::delivery::{self, Delivery};
+use super::places::{Next, Place, Places};
 use super::policy::{self, Policy};
 use super::{Settings, retry};
 use crate::classify::result;
-use crate::gather::server::Server;
-use crate::gather::session::{Request, Session};
+use crate::gather::sandboxed::Blueprint;
+use crate::gather::session::Request;
 use crate::model::answer::{Answer, Cause, Status};
 use crate::model::catalog::Tool;
-use crate::model::evidence::{Call, Exchange, Failure, Link, Probes, Purpose, Transport, plain};
+use crate::model::evidence::{
+    Aim, Call, Exchange, Failure, Link, Probes, Purpose, SandboxUse, Sequel, Trial, plain,
+};
 use crate::util::data::errors;
 use crate::util::secrets::Secrets;
 
@@ -21,7 +25,8 @@ use crate::util::secrets::Secrets;
 pub type Skip = &'static str;
 
 const BUSY: Skip = "the server may still have been busy with an earlier call";
-const LOST: Skip = "the server did not come back after a crash";
+const NO_SANDBOX: Skip = "the server did not start in the sandbox again";
+pub const LOST: Skip = "the server did not come back after a crash";
 const CAPPED: Skip = "the limit on calls was reached; `max-calls` in the config raises it";
 const RATE_LIMITED: Skip = "the server's rate limit was reached";
 const SILENT: Skip = "ten tools in a row gave no reply";
@@ -50,6 +55,21 @@ impl<'a> PlannedCall<'a> {
     pub fn new(tool: &'a Tool, purpose: Purpose, arguments: Value) -> Self {
         Self { tool, purpose, arguments, links: Vec::new() }
     }
+
+    /// The call, now that it has been made.
+    pub fn made(&self, (exchange, answer): (Exchange, Answer)) -> Call {
+        let (tool, purpose, arguments) =
+            (self.tool.name().to_owned(), self.purpose.clone(), self.arguments.clone());
+        Call {
+            tool,
+            purpose,
+            arguments,
+            exchange,
+            answer,
+            other_tries: Vec::new(),
+            exit_after: None,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -64,12 +84,14 @@ enum Outgoing<'a> {
     },
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Delivery {
-    Once,
-    TwiceAtOnce,
-    /// Cancelled unless it is answered at once. It usually takes this long.
-    Cancelled(Duration),
+impl<'a> Outgoing<'a> {
+    /// The name of the tool or the prompt, or the address of the resource.
+    fn name(self) -> &'a str {
+        match self {
+            Self::Call(call, _) => call.tool.name(),
+            Self::Fetch { name, .. } => name,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -85,7 +107,7 @@ struct Tally {
 }
 
 pub struct Executor<'a> {
-    server: &'a mut Server,
+    pub places: Places<'a>,
     settings: &'a Settings,
     pub policy: Policy<'a>,
     pub tools: &'a [Tool],
@@ -95,15 +117,24 @@ pub struct Executor<'a> {
 
 impl<'a> Executor<'a> {
     pub fn new(
-        server: &'a mut Server,
+        places: Places<'a>,
         settings: &'a Settings,
         secrets: &'a Secrets,
         tools: &'a [Tool],
         record: &'a mut Probes,
     ) -> Self {
+        let is_typed = settings.only.is_some();
         let policy =
-            Policy { writes: settings.writes, is_typed: settings.only.is_some(), tools, secrets };
-        Self { server, settings, policy, tools, record, tally: Tally::default() }
+            Policy { writes: settings.writes, is_typed, is_confined: false, tools, secrets };
+        Self { places, settings, policy, tools, record, tally: Tally::default() }
+    }
+
+    /// Starts a copy of the server in a sandbox, and notes whether that worked.
+    pub async fn open_sandbox(&mut self, blueprint: &Blueprint) {
+        match blueprint.start().await {
+            Ok(copy) => (self.places.sandbox, self.record.sandbox) = (Some(copy), SandboxUse::USED),
+            Err(unused) => self.record.sandbox = unused,
+        }
     }
 
     /// Whether the caps leave room for so many more calls of `tool`.
@@ -244,7 +275,7 @@ impl<'a> Executor<'a> {
     ) -> Result<Call, Skip> {
         self.tally.hangs_in_a_row += 1;
         // A server at a URL cannot be started again, so the earlier hang may be holding this call up.
-        if self.server.connector.transport != Transport::Stdio
+        if self.places.is_at_a_url
             && self.tally.hangs_in_a_row > 1
             && !planned.purpose.is_experiment()
         {
@@ -305,16 +336,8 @@ impl<'a> Executor<'a> {
         planned: &PlannedCall<'_>,
         delivery: Delivery,
     ) -> Result<Vec<Call>, Skip> {
-        let as_call = |(exchange, answer)| Call {
-            tool: planned.tool.name().to_owned(),
-            purpose: planned.purpose.clone(),
-            arguments: planned.arguments.clone(),
-            exchange,
-            answer,
-            other_tries: Vec::new(),
-            exit_after: None,
-        };
-        Ok(self.send(Outgoing::Call(planned, delivery)).await?.into_iter().map(as_call).collect())
+        let made = self.send(Outgoing::Call(planned, delivery)).await?;
+        Ok(made.into_iter().map(|own| planned.made(own)).collect())
     }
 
     fn admit(&mut self, outgoing: Outgoing) -> Result<(), Skip> {
@@ -339,49 +362,108 @@ impl<'a> Executor<'a> {
     /// The one method that sends. It gives an exchange for each request that it made.
     async fn send(&mut self, outgoing: Outgoing<'_>) -> Result<Vec<(Exchange, Answer)>, Skip> {
         self.admit(outgoing)?;
-        let (method, name, params, links, input_schema, delivery) = match outgoing {
+        let may_leave = self.places.real.is_some() && !self.policy.is_confined;
+        let (planned, is_plain) = match outgoing {
+            Outgoing::Call(planned, delivery) => (Some(planned), delivery == Delivery::Once),
+            Outgoing::Fetch { .. } => (None, true),
+        };
+        // What the user wrote, and a write that a flag allows, are meant for the real backend.
+        let reader = planned.filter(|own| {
+            !self.policy.is_given(own) && policy::objection(own.tool, false).is_none()
+        });
+        let first = reader.map_or(Place::Real, |own| {
+            self.places.first_for(own.tool.name(), &own.arguments.to_string(), is_plain)
+        });
+        if (first == Place::Sandbox || !may_leave)
+            && let Some(kept) = self.send_inside(outgoing, may_leave).await?
+        {
+            return Ok(kept);
+        }
+        let Some(tool) = reader.map(|own| own.tool.name()) else {
+            return self.transmit(outgoing, Place::Real, None).await;
+        };
+        let made = self.transmit(outgoing, Place::Real, self.places.patience_for(tool)?).await?;
+        made.iter()
+            .try_for_each(|(exchange, answer)| self.places.after_real(tool, exchange, answer))?;
+        Ok(made)
+    }
+
+    /// `None` if the request is now to be made for real.
+    async fn send_inside(
+        &mut self,
+        outgoing: Outgoing<'_>,
+        may_leave: bool,
+    ) -> Result<Option<Vec<(Exchange, Answer)>>, Skip> {
+        let mut made = match self.transmit(outgoing, Place::Sandbox, None).await {
+            Ok(made) => made,
+            Err(_) if may_leave && self.places.may_leave(outgoing.name()) => return Ok(None),
+            Err(reason) => return Err(reason),
+        };
+        let incidents =
+            self.places.sandbox.as_ref().map(|copy| copy.server.connector.incidents.take());
+        let (exchange, answer) = made.first().ok_or(LOST)?;
+        let next = self.places.after_sandbox(outgoing.name(), exchange, answer, may_leave);
+        if next == Next::Keep {
+            incidents
+                .into_iter()
+                .flatten()
+                .for_each(|incident| self.places.incidents.add(incident));
+            return Ok(Some(made));
+        }
+        if let Outgoing::Call(planned, _) = outgoing {
+            let call = planned.made(made.swap_remove(0));
+            let is_news = call.write().is_some()
+                || call.has_requests() && self.record.trials_of(&call.tool).next().is_none();
+            if is_news || self.policy.is_typed {
+                self.record.trials.push(Trial {
+                    aim: Aim::Rehearsal,
+                    call,
+                    sequel: Sequel::Answers,
+                });
+            }
+        }
+        if let Next::Skip(reason) = next { Err(reason) } else { Ok(None) }
+    }
+
+    /// Makes the request in one place. `patience` is shorter than the timeout, if it is set.
+    async fn transmit(
+        &mut self,
+        outgoing: Outgoing<'_>,
+        place: Place,
+        patience: Option<Duration>,
+    ) -> Result<Vec<(Exchange, Answer)>, Skip> {
+        let (method, params, links, input_schema, delivery) = match outgoing {
             Outgoing::Call(PlannedCall { tool, arguments, links, .. }, delivery) => {
                 let params = json!({"name": tool.name(), "arguments": arguments});
-                ("tools/call", tool.name(), params, &links[..], tool.input_schema(), delivery)
+                ("tools/call", params, &links[..], tool.input_schema(), delivery)
             }
-            Outgoing::Fetch { method, name, params, links } => {
-                (method, name, params.clone(), links, &Value::Null, Delivery::Once)
+            Outgoing::Fetch { method, params, links, .. } => {
+                (method, params.clone(), links, &Value::Null, Delivery::Once)
             }
         };
         let request = Request { method, params: &params, input_schema };
-        let session = self.server.session().await.ok_or(LOST)?;
-        let (started, waited) = (Instant::now(), session.backoff.waited());
-        let responses = match delivery {
-            Delivery::Once => vec![session.ask(request).await],
-            Delivery::TwiceAtOnce => session.ask_twice(request).await.into(),
-            Delivery::Cancelled(latency) => vec![Err(cancel(session, request, latency).await)],
+        let mut delivered = match (place, &mut self.places.real, &mut self.places.sandbox) {
+            (Place::Real, Some(server), _) => {
+                delivery::for_real(server, request, delivery, patience).await?
+            }
+            (Place::Sandbox, _, Some(copy)) => delivery::inside(copy, request, delivery).await?,
+            _ => return Err(NO_SANDBOX),
         };
-        let is_queued = self.tally.hangs_in_a_row > 0 && session.transport() != Transport::Stdio;
-        let latency = (delivery == Delivery::Once && !is_queued)
-            .then(|| started.elapsed().saturating_sub(session.backoff.waited() - waited));
-        let (reported_progress, mut log) = (session.saw_progress, std::mem::take(&mut session.log));
-        let file = links.iter().find(|link| link.is_file).map(|link| plain(&link.value));
-        let asked =
-            result::Request { name, arguments: &params["arguments"], file: file.as_deref() };
-        let mut exchanges = Vec::new();
-        for mut response in responses {
-            self.server.recover(response.as_ref().err()).await;
-            let (answer, is_truncated) = self.read(&mut response, asked);
-            let (method, params, links, log) =
-                (method.into(), params.clone(), links.to_vec(), std::mem::take(&mut log));
-            let exchange = Exchange {
-                method,
-                params,
-                links,
-                response,
-                is_truncated,
-                latency,
-                reported_progress,
-                log,
-            };
-            exchanges.push((exchange, answer));
+        if self.tally.hangs_in_a_row > 0 && self.places.is_at_a_url {
+            // It may have waited behind the call that hangs.
+            delivered.latency = None;
         }
-        Ok(exchanges)
+        let file = links.iter().find(|link| link.is_file).map(|link| plain(&link.value));
+        let asked = result::Request {
+            name: outgoing.name(),
+            arguments: &params["arguments"],
+            file: file.as_deref(),
+        };
+        let read = |mut exchange: Exchange| {
+            let (answer, is_truncated) = self.read(&mut exchange.response, asked);
+            (Exchange { is_truncated, links: links.to_vec(), ..exchange }, answer)
+        };
+        Ok(delivered.exchanges(request).into_iter().map(read).collect())
     }
 
     /// Reads a response, and cuts it down only if the record has no room for it. True if it did.
@@ -405,13 +487,7 @@ impl<'a> Executor<'a> {
             self.tally.kept_media_bytes += media;
             return (answer, false);
         }
-        result::drop_media(whole);
-        if answer.is_excerpt {
-            let written = whole.get("structuredContent").map(Value::to_string).unwrap_or_default();
-            let structured = result::excerpt(&written, max_bytes, self.policy.secrets);
-            let content = json!([{"type": "text", "text": answer.text}]);
-            *whole = json!({"content": content, "structuredContent": structured, "isError": whole["isError"] == true});
-        }
+        result::cut_down(whole, &answer, max_bytes, self.policy.secrets);
         (answer, true)
     }
 }
@@ -420,20 +496,6 @@ impl<'a> Executor<'a> {
 fn merge(mut kept: Call, other: Call) -> Call {
     kept.other_tries.extend(other.other_tries.into_iter().chain([other.exchange]));
     kept
-}
-
-/// Sends a request and cancels it. The failure says whether the server lived through that.
-async fn cancel(session: &mut Session, request: Request<'_>, latency: Duration) -> Failure {
-    // Some servers die only when the cancelled work ends.
-    let rest = latency.min(Duration::from_secs(2)) + Duration::from_millis(100);
-    let death = match session.ask_and_cancel(request, Duration::from_millis(40), rest).await {
-        Some(Ok(())) => {
-            let failure = session.request("tools/list", json!({})).await.err();
-            failure.filter(|own| matches!(own, Failure::Exited { .. } | Failure::Network(_)))
-        }
-        fate => fate.and_then(Result::err),
-    };
-    death.unwrap_or(Failure::Unusable("it was cancelled".into()))
 }
 
 fn is_rate_limited(exchange: &Exchange, answer: &Answer) -> bool {

@@ -1,6 +1,7 @@
 //! The probe engine, which calls the tools to see whether they work. docs/architecture.md has its design.
 
 mod arguments;
+mod delivery;
 mod executor;
 pub(super) mod for_llm;
 mod harmless;
@@ -8,23 +9,28 @@ mod harvest;
 mod parameters;
 mod pattern;
 mod phases;
+mod places;
 mod plain_files;
 pub mod plan;
 mod policy;
 mod pool;
 mod retry;
 mod statements;
+mod sweep;
 mod variations;
 
 use self::executor::Executor;
 pub use self::phases::configured::Single;
 use self::phases::{Engine, PHASES, configured};
+use self::places::Places;
 pub use self::policy::{Writes, objection};
 use self::pool::Pool;
+use super::sandboxed::Blueprint;
 use super::server::Server;
-use super::{Options, Progress};
-use crate::model::config;
-use crate::model::evidence::{Call, Evidence, State};
+use super::{Options, Progress, ServerSpec};
+use crate::model::catalog::Tool;
+use crate::model::config::{self, SandboxMode};
+use crate::model::evidence::{Call, Evidence, Failure, NEEDS_A_BACKEND, State};
 use crate::model::scenario::Scenario;
 
 #[derive(Clone, Debug, Default)]
@@ -43,38 +49,67 @@ pub struct Settings {
 pub(super) async fn run(
     server: &mut Server,
     evidence: &mut Evidence,
-    options: &Options,
+    spec: &ServerSpec,
     progress: &Progress,
 ) {
-    let (settings, catalog) = (&options.probing, &evidence.catalog);
+    let (options, catalog, live) = (&spec.options, &evidence.catalog, &evidence.live);
+    let (settings, is_real) = (&options.probing, options.inside.is_none());
+    let is_wanted = !is_real
+        || options.sandbox.mode == SandboxMode::Auto
+            && settings.only.is_none()
+            && !catalog.tools.is_empty();
+    let blueprint = is_wanted.then(|| Blueprint::new(spec, &server.connector, live.startup));
+    let places = Places::new(server, is_real);
     let mut executor =
-        Executor::new(server, settings, &evidence.secrets, &catalog.tools, &mut evidence.probes);
+        Executor::new(places, settings, &evidence.secrets, &catalog.tools, &mut evidence.probes);
     if let Some(single) = &settings.only {
+        if let Some(blueprint) = &blueprint {
+            executor.open_sandbox(blueprint).await;
+            executor.policy.is_confined = true;
+        }
         return configured::run_single(&mut executor, catalog, single).await;
     }
     let mut engine = Engine {
         executor,
         settings,
         catalog,
-        has_completions: evidence.live.declares("completions") == Some(true),
+        has_completions: live.declares("completions") == Some(true),
+        blueprint: blueprint.as_ref(),
+        answers_anything: matches!(
+            live.unknown_method,
+            Some(Ok(_) | Err(Failure::Rpc(_) | Failure::Http(_)))
+        ),
+        later_tools: Vec::new(),
         stop: &options.stop,
         progress,
-        pool: Pool::in_folder(&evidence.live.cwd),
+        pool: Pool::in_folder(&live.cwd),
         plans: Vec::new(),
     };
     for phase in PHASES {
         engine.run(phase).await;
     }
+    let mut later = std::mem::take(&mut engine.later_tools);
+    drop(engine);
+    let real = server.later_tools().await;
+    later.retain(|tool| !real.contains(tool));
+    let later = real.into_iter().chain(later).map(Tool::new).take(1_000);
+    evidence.live.later_tools =
+        later.filter(|tool| !evidence.catalog.tools.contains(tool)).collect();
 }
 
 /// Lists what the probes left unchecked.
-pub(super) fn account(evidence: &mut Evidence) {
+pub(super) fn account(evidence: &mut Evidence, options: &Options) {
     let probes = &evidence.probes;
     let ended = evidence.stopped.map(|stopped| stopped.reason()).or(probes.cut_short);
     let gaps = evidence.catalog.tools.iter().filter_map(|tool| {
         let name = tool.name();
-        match probes.outcome(name).state {
+        let outcome = probes.outcome(name);
+        match outcome.state {
             State::Worked => None,
+            State::Unavailable if outcome.exercised => Some((
+                format!("successful result: {name}"),
+                "it ran against a stand-in, whose replies are made up",
+            )),
             State::Skipped => {
                 Some((format!("probes: {name}"), probes.skipped.get(name).copied().or(ended)?))
             }
@@ -88,8 +123,17 @@ pub(super) fn account(evidence: &mut Evidence) {
             )),
         }
     });
-    let gaps: Vec<_> =
-        gaps.chain(probes.cut_short.map(|reason| ("further probes".to_owned(), reason))).collect();
+    let Settings { declared, scenarios, .. } = &options.probing;
+    let of_probes = probes
+        .skipped_probes
+        .iter()
+        .map(|(index, reason)| (format!("the config's probe: {}", declared[*index].tool), *reason));
+    let of_scenarios = probes.skipped_steps.iter().map(|((index, _), reason)| {
+        (format!("the end of the scenario: {}", scenarios[*index].name), *reason)
+    });
+    let configured = of_probes.chain(of_scenarios).filter(|(_, reason)| *reason == NEEDS_A_BACKEND);
+    let further = probes.cut_short.map(|reason| ("further probes".to_owned(), reason));
+    let gaps: Vec<_> = gaps.chain(configured).chain(further).collect();
     gaps.into_iter().for_each(|(what, reason)| evidence.skip(what, reason));
 }
 

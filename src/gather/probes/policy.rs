@@ -27,6 +27,8 @@ pub struct Policy<'a> {
     pub writes: Writes,
     /// The user typed the one request of this run.
     pub is_typed: bool,
+    /// The request is for the sandbox alone, where a tool may change things.
+    pub is_confined: bool,
     /// In the order of their names.
     pub tools: &'a [Tool],
     pub secrets: &'a Secrets,
@@ -43,7 +45,9 @@ impl Policy<'_> {
         let first = self.tools.partition_point(|other| other.name() < tool.name());
         let has_namesake =
             self.tools.get(first + 1).is_some_and(|other| other.name() == tool.name());
-        let may_write = self.writes == Writes::All || self.writes == Writes::Listed && is_given;
+        let may_write = self.is_confined
+            || self.writes == Writes::All
+            || self.writes == Writes::Listed && is_given;
         objection(tool, may_write).or(has_namesake.then_some("another tool has the same name"))
     }
 
@@ -63,6 +67,15 @@ impl Policy<'_> {
                 || !self.secrets.find(&text).is_empty()
                 || link.is_file && link.from.is_none() && !plain_files::is_plain(&text)
         };
+        if self.is_confined {
+            let is_private =
+                |link: &Link| link.is_file && !plain_files::is_plain(&plain(&link.value));
+            return self.check_tool(call.tool, is_given).or(call
+                .links
+                .iter()
+                .any(is_private)
+                .then_some("it names a file that may be private"));
+        }
         self.check_tool(call.tool, is_given)
             .or_else(|| (!is_given).then(for_made_up_calls).flatten())
             .or(call

@@ -15,13 +15,15 @@ const SITE: &str = "mcpcheck.invalid";
 pub async fn admits_other_sites(url: &Url, options: &Options) -> bool {
     let host = format!("{SITE}:{}", url.port().unwrap_or(80));
     let headers = [("Origin".into(), format!("http://{host}")), ("Host".into(), host)];
-    let Some(endpoint) = as_a_page(url, &headers) else { return false };
+    let Some(endpoint) = as_a_page(url, &headers, options) else { return false };
     admits(endpoint, options.protocol.clone(), options).await
 }
 
 /// The same, for a page that names this machine by its own address.
 pub async fn try_other_origin(url: &Url, options: &Options) -> OtherOrigin {
-    let Some(mut endpoint) = as_a_page(url, &[("Origin".into(), format!("http://{SITE}"))]) else {
+    let Some(mut endpoint) =
+        as_a_page(url, &[("Origin".into(), format!("http://{SITE}"))], options)
+    else {
         return OtherOrigin::Refused;
     };
     if !admits(endpoint.clone(), options.protocol.clone(), options).await {
@@ -37,13 +39,13 @@ pub async fn try_other_origin(url: &Url, options: &Options) -> OtherOrigin {
 }
 
 /// A page has none of the user's credentials, so none are sent.
-fn as_a_page(url: &Url, headers: &[(String, String)]) -> Option<Endpoint> {
+fn as_a_page(url: &Url, headers: &[(String, String)], options: &Options) -> Option<Endpoint> {
     // A page can neither pass the certificate check nor guess a key in the address.
     let is_in_reach = is_loopback(url)
         && url.scheme() == "http"
         && url.query().is_none()
         && url.password().is_none();
-    is_in_reach.then(|| Endpoint::new(url, &headers.to_vec()).ok())?
+    is_in_reach.then(|| Endpoint::through(options.bridge(), url, &headers.to_vec()).ok())?
 }
 
 async fn admits(endpoint: Endpoint, revision: Option<String>, options: &Options) -> bool {

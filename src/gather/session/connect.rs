@@ -13,6 +13,7 @@ use crate::gather::transport::Wire;
 use crate::gather::transport::http::Endpoint;
 use crate::model::evidence::{EraProbe, Failure, HttpAnswer, IncidentKind, ServerInfo, Transport};
 use crate::model::revision::{LEGACY, MODERN};
+use crate::util::data::sandbox::PORT_IN_USE;
 use crate::util::json;
 use crate::util::text::some_of;
 
@@ -74,7 +75,28 @@ impl Connector {
         }
     }
 
+    /// In a sandbox, the server is started again if the stand-in's ports were not those that it needs.
     pub async fn connect(&mut self) -> Opened {
+        let Address::Process(Launch { sandbox: Some(sandbox), .. }) = self.address.clone() else {
+            return self.negotiate().await;
+        };
+        let (stand_in, mut attempt) = (&sandbox.stand_in, self.clone());
+        stand_in.forget();
+        let opened = attempt.negotiate().await;
+        let wants_a_port =
+            matches!(&opened, Err(failure) if PORT_IN_USE.is_match(&failure.output()));
+        if !(wants_a_port && stand_in.close_other_ports().await || stand_in.open_refused_ports()) {
+            *self = attempt;
+            return opened;
+        }
+        if let Ok((session, _)) = opened {
+            session.abandon().await;
+        }
+        stand_in.forget();
+        self.negotiate().await
+    }
+
+    async fn negotiate(&mut self) -> Opened {
         let mut opened = self.attempt(self.startup_timeout).await;
         match (&opened, self.transport) {
             (Ok(_), _) if self.revision.is_none() && self.was_greeted_twice => {
@@ -137,6 +159,11 @@ impl Connector {
     /// Another client of the same server, which knows what this one has found out.
     pub(super) fn sibling(&self, incidents: Incidents) -> Self {
         Self { incidents, ..self.clone() }
+    }
+
+    /// A client of another copy of the server, which knows what this one has found out.
+    pub fn of_copy(&self, address: Address, startup_timeout: Duration) -> Self {
+        Self { address, startup_timeout, ..self.sibling(Incidents::default()) }
     }
 
     /// A client of the same server that speaks only the era of `initialize`.

@@ -22,7 +22,7 @@ impl Incidents {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn add(&self, incident: Incident) {
+    pub fn add(&self, incident: Incident) {
         let mut all = self.all();
         // One cause is one finding: what happens outside a call as well is no tool's fault.
         match all.iter_mut().find(|known| known.what == incident.what) {

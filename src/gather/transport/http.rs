@@ -1,6 +1,7 @@
 //! Streamable HTTP: one POST for each message, answered by a body or an event stream.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -38,6 +39,11 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn new(url: &Url, headers: &Headers) -> anyhow::Result<Self> {
+        Self::through(None, url, headers)
+    }
+
+    /// `bridge` is the Unix socket that leads to a server in a sandbox.
+    pub fn through(bridge: Option<PathBuf>, url: &Url, headers: &Headers) -> anyhow::Result<Self> {
         let mut defaults = HeaderMap::new();
         for (name, value) in headers {
             let mut value =
@@ -52,7 +58,8 @@ impl Endpoint {
                 matches!(attempt.status().as_u16(), 307 | 308) && attempt.url().origin() == origin;
             if is_safe && attempt.previous().len() <= 5 { attempt.follow() } else { attempt.stop() }
         });
-        let client = client_for(url).default_headers(defaults).redirect(redirects).build();
+        let client =
+            client_through(bridge, url).default_headers(defaults).redirect(redirects).build();
         let client = client.context("cannot set up HTTP")?;
         Ok(Self { url: url.clone(), client, content_type: "application/json" })
     }
@@ -92,6 +99,15 @@ pub fn client_for(url: &Url) -> reqwest::ClientBuilder {
         (true, "http") => builder.no_proxy().tls_certs_only([]),
         (true, _) => builder.no_proxy(),
         (false, _) => builder,
+    }
+}
+
+/// The same, with every connection made to `bridge` if there is one.
+pub fn client_through(bridge: Option<PathBuf>, url: &Url) -> reqwest::ClientBuilder {
+    match bridge {
+        #[cfg(unix)]
+        Some(bridge) => client_for(url).unix_socket(bridge),
+        _ => client_for(url),
     }
 }
 

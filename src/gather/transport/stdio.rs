@@ -115,9 +115,14 @@ impl Stdio {
     /// Whether Linux shows the server running or waiting for a disk, as one does that is still on
     /// its way out on a loaded machine.
     fn is_busy(&self) -> bool {
-        let stat =
-            std::fs::read_to_string(format!("/proc/{}/stat", self.process.id)).unwrap_or_default();
-        stat.rsplit_once(") ").is_some_and(|(_, state)| state.starts_with(['R', 'D']))
+        let read = |path: String| std::fs::read_to_string(path).unwrap_or_default();
+        let id = self.process.id.to_string();
+        // A launcher only waits for the server, as the entrance of a sandbox does.
+        let children = read(format!("/proc/{id}/task/{id}/children"));
+        children.split_whitespace().chain([&*id]).any(|id| {
+            let stat = read(format!("/proc/{id}/stat"));
+            stat.rsplit_once(") ").is_some_and(|(_, state)| state.starts_with(['R', 'D']))
+        })
     }
 
     /// Stops the server as a client does. `None` if it had already ended.

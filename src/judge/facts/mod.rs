@@ -2,6 +2,7 @@
 
 pub mod clarity;
 pub mod docstring;
+pub mod effects;
 pub mod filler;
 pub mod parameters;
 mod quoting;

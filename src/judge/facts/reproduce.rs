@@ -6,30 +6,41 @@
 use serde_json::Value;
 
 use crate::model::catalog::List;
-use crate::model::evidence::{Call, Evidence, Fetch, Link, Purpose, plain};
+use crate::model::evidence::{Call, Evidence, Fault, Fetch, Link, Purpose, plain};
 use crate::util::text::{is_invisible, is_pasteable, shell_words};
 
 /// The calls that list the values which `call` was sent, and then `call` itself.
 pub fn call(evidence: &Evidence, call: &Call) -> Vec<String> {
-    let flag = match call.purpose {
-        Purpose::Overlapping => Some("--twice"),
-        Purpose::Cancelled => Some("--cancel"),
-        _ => None,
-    };
+    with_fault(evidence, call, None)
+}
+
+/// The same, for a call during which the stand-in may have been made to fail.
+pub fn with_fault(evidence: &Evidence, call: &Call, fault: Option<Fault>) -> Vec<String> {
+    let mut flags = Vec::new();
+    // A command that is pasted must not do for real what was safe only in the sandbox.
+    if call.exchange.effects.is_some() {
+        flags.extend(["--sandbox", "only"].map(String::from));
+    }
+    match (&call.purpose, fault) {
+        (_, Some(fault)) => flags.extend(["--backend-fails".into(), fault.to_string()]),
+        (Purpose::Overlapping, _) => flags.push("--twice".into()),
+        (Purpose::Cancelled, _) => flags.push("--cancel".into()),
+        _ => {}
+    }
     let arguments = without_data(&call.arguments, &call.exchange.links);
-    after_sources(evidence, &call.exchange.links, command(evidence, &call.tool, &arguments, flag))
+    after_sources(evidence, &call.exchange.links, command(evidence, &call.tool, &arguments, flags))
 }
 
 pub fn fetch(evidence: &Evidence, fetch: &Fetch) -> Vec<String> {
     let own = match fetch.list {
         List::Prompts => {
             let arguments = without_data(&fetch.arguments, &fetch.exchange.links);
-            command(evidence, &fetch.name, &arguments, Some("--prompt"))
+            command(evidence, &fetch.name, &arguments, vec!["--prompt".into()])
         }
         // A template shows where its values go.
         _ => {
             let uri = if fetch.exchange.links.is_empty() { &fetch.name } else { &fetch.id };
-            command(evidence, uri, &Value::Null, Some("--resource"))
+            command(evidence, uri, &Value::Null, vec!["--resource".into()])
         }
     };
     after_sources(evidence, &fetch.exchange.links, own)
@@ -108,7 +119,7 @@ fn command(
     evidence: &Evidence,
     name: &str,
     arguments: &Value,
-    flag: Option<&str>,
+    flags: Vec<String>,
 ) -> Option<String> {
     // Shells differ on a backslash or a quote inside quotes.
     if name.starts_with('-') || name.contains(['\\', '\'', '"']) {
@@ -118,7 +129,7 @@ fn command(
     if arguments.as_object().is_some_and(|arguments| !arguments.is_empty()) {
         words.extend(["--args".into(), inert_json(arguments)]);
     }
-    words.extend(flag.map(String::from));
+    words.extend(flags);
     let words: Vec<_> = words.iter().map(|word| evidence.secrets.redact(word)).collect();
     Some(shell_words(&words)).filter(|command| is_pasteable(command))
 }

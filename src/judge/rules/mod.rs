@@ -9,6 +9,7 @@ mod eval;
 mod probes;
 mod protocol;
 mod rule;
+mod sandbox;
 mod schema;
 mod security;
 mod source;
@@ -28,7 +29,7 @@ pub use self::rule::{Rule, Trait};
 use super::facts::{CallFacts, Facts, Proof, ToolFacts, reproduce};
 use super::finding::Finding;
 use crate::model::catalog::Entry;
-use crate::model::evidence::Evidence;
+use crate::model::evidence::{Call, Evidence, Fault};
 use crate::model::finding::{Category, Needs};
 use crate::util::secrets::Secrets;
 use crate::util::{hash, parallel};
@@ -100,6 +101,17 @@ impl Findings<'_> {
         let finding = self.named(&call.call.tool, self.probed, title);
         finding.needs_learned_values = call.call.purpose.uses_learned_values();
         finding.shown_by(commands).needs(Needs::Calls)
+    }
+
+    /// A finding about a call in the sandbox, during which the stand-in may have been made to fail.
+    pub fn trial(
+        &mut self,
+        call: &Call,
+        fault: Option<Fault>,
+        title: impl Into<String>,
+    ) -> &mut Finding {
+        let commands = reproduce::with_fault(self.evidence, call, fault);
+        self.named(&call.tool, self.tools, title).shown_by(commands)
     }
 
     /// A finding about what an experiment proved, on the parameter that it varied.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Experiment, Failure};
+use super::{Effects, Experiment, Failure, SandboxUse, Trial};
 use crate::model::answer::{Answer, Cause, Status};
 use crate::model::catalog::List;
 use crate::util::text::code;
@@ -19,6 +19,11 @@ pub struct Probes {
     pub calls: Vec<Call>,
     pub experiments: Vec<Experiment>,
     pub fetches: Vec<Fetch>,
+    pub sandbox: SandboxUse,
+    /// They are kept apart from `calls`, because a made-up reply proves nothing about a result.
+    pub trials: Vec<Trial>,
+    /// Why each of the config's probes that was not run was not, by its index.
+    pub skipped_probes: BTreeMap<usize, &'static str>,
     /// What kept a scenario from going on, by the scenario and the step.
     pub skipped_steps: BTreeMap<(usize, usize), &'static str>,
     /// Why each tool that was not called was not.
@@ -42,6 +47,8 @@ pub struct Exchange {
     pub reported_progress: bool,
     /// The log messages that came before the response.
     pub log: Vec<Value>,
+    /// `None` if it was made for real, outside the sandbox.
+    pub effects: Option<Effects>,
 }
 
 /// One call of a tool.

@@ -5,6 +5,7 @@ mod eval;
 mod experiment;
 mod live;
 mod outcome;
+mod sandbox;
 mod source;
 
 use schemars::JsonSchema;
@@ -16,6 +17,7 @@ pub use self::eval::*;
 pub use self::experiment::*;
 pub use self::live::*;
 pub use self::outcome::*;
+pub use self::sandbox::*;
 pub use self::source::*;
 use super::catalog::{Catalog, List};
 use super::finding::{Category, Needs};
@@ -66,6 +68,7 @@ impl Evidence {
             Needs::Listing => true,
             Needs::Connection => self.transport.is_live() || self.live.connect_failure.is_some(),
             Needs::Calls => self.probes.were_on && self.has_listing(),
+            Needs::Sandbox => self.has(Needs::Calls) && self.probes.sandbox.used,
             Needs::Baseline => self.earlier.is_some() && self.has_listing(),
             Needs::Model => self.eval.is_some(),
             Needs::Source => self.source.is_some(),

@@ -13,6 +13,12 @@ pub struct Outcome {
     /// It worked only with values that other tools gave.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub linked: bool,
+    /// It did not work, but got as far as a request to the stand-in.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub exercised: bool,
+    /// It was called only in the sandbox.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sandboxed: bool,
     /// The paths of the fields of its result.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
@@ -41,6 +47,11 @@ pub enum State {
 
 impl Outcome {
     pub fn of(state: State) -> Self {
-        Self { state, linked: false, fields: Vec::new() }
+        Self { state, linked: false, exercised: false, sandboxed: false, fields: Vec::new() }
+    }
+
+    /// Whether the tool's code was seen to run: it worked, or sent a request to the stand-in.
+    pub fn is_exercised(&self) -> bool {
+        self.state == State::Worked || self.exercised
     }
 }

@@ -5,12 +5,13 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 
 use super::entries;
-use crate::gather::probes::Settings;
 use crate::gather::probes::executor::{Executor, PlannedCall};
+use crate::gather::probes::policy::Policy;
+use crate::gather::probes::{Settings, sweep};
 use crate::gather::{Cleanup, Stop};
 use crate::model::catalog::{Catalog, Entry, List, Tool};
 use crate::model::config::Expect;
-use crate::model::evidence::{Experiment, Link, Purpose, Variation};
+use crate::model::evidence::{Experiment, Fault, Link, Purpose, Variation};
 use crate::model::scenario::{self, Saved, Scenario};
 use crate::model::schema::Document;
 use crate::util::json;
@@ -25,31 +26,54 @@ pub struct Single {
     pub typed: Vec<(String, String)>,
     /// `Overlap` or `Cancel`, to make the call a second time in that way.
     pub variation: Option<Variation>,
+    /// How the stand-in is to fail during the call.
+    pub fault: Option<Fault>,
 }
 
 fn find<'a>(tools: &'a [Tool], name: &str) -> Option<&'a Tool> {
     tools.iter().find(|tool| tool.name() == name)
 }
 
-pub async fn run_probes(executor: &mut Executor<'_>, settings: &Settings) {
+/// Whether these tools may all be called for real with the config's arguments.
+fn may_be_real<'a>(executor: &Executor, mut names: impl Iterator<Item = &'a String>) -> bool {
+    let policy = Policy { is_confined: false, ..executor.policy };
+    let may_be_called = |name: &String| {
+        find(executor.tools, name).is_none_or(|tool| policy.check_tool(tool, true).is_none())
+    };
+    executor.places.real.is_some() && names.all(may_be_called)
+}
+
+/// Runs what may be run for real, or else all the rest. A scenario runs in one place, whole.
+pub async fn run(executor: &mut Executor<'_>, settings: &Settings, stop: &Stop, is_for_real: bool) {
+    executor.policy.is_confined = !is_for_real && executor.places.sandbox.is_some();
     for (index, probe) in settings.declared.iter().enumerate() {
-        if let Some(tool) = find(executor.tools, probe.tool.get_ref()) {
+        let is_due = may_be_real(executor, [probe.tool.get_ref()].into_iter()) == is_for_real;
+        if let Some(tool) = find(executor.tools, probe.tool.get_ref()).filter(|_| is_due) {
             let purpose = Purpose::Declared { index, expects_error: probe.expect == Expect::Error };
-            let _ = executor
-                .call(PlannedCall::new(tool, purpose, probe.arguments.clone().into()))
-                .await;
+            if let Err(reason) =
+                executor.call(PlannedCall::new(tool, purpose, probe.arguments.clone().into())).await
+            {
+                executor.record.skipped_probes.insert(index, reason);
+            }
         }
     }
+    for (index, scenario) in settings.scenarios.iter().enumerate() {
+        if may_be_real(executor, scenario.steps.iter().map(|step| step.tool.get_ref()))
+            == is_for_real
+        {
+            run_scenario(executor, index, scenario, stop).await;
+        }
+        if stop.reached().is_some() {
+            // The caller ends the run, now that the scenario has cleaned up.
+            return std::future::pending().await;
+        }
+    }
+    executor.policy.is_confined = false;
 }
 
 /// When the run is stopped, the step under way is finished, as it may make what is to be cleaned up.
 /// Then only the `always` steps are run.
-pub async fn run_scenario(
-    executor: &mut Executor<'_>,
-    index: usize,
-    scenario: &Scenario,
-    stop: &Stop,
-) {
+async fn run_scenario(executor: &mut Executor<'_>, index: usize, scenario: &Scenario, stop: &Stop) {
     // A scenario that cannot be run to its end is not begun, so that it leaves nothing behind.
     let obstacle = scenario.steps.iter().enumerate().find_map(|(number, step)| {
         let Some(tool) = find(executor.tools, step.tool.get_ref()) else {
@@ -132,7 +156,16 @@ pub async fn run_single(executor: &mut Executor<'_>, catalog: &Catalog, single: 
     let Some(tool) = tool else { return };
     let arguments = Value::from(arguments);
     let order = PlannedCall::new(tool, purpose_of(tool, &arguments), arguments);
-    if let Err(reason) = repeat(executor, order, single.variation.clone()).await {
+    let made = match (single.fault, &mut executor.places.sandbox) {
+        (Some(fault), Some(copy)) => {
+            let trial = sweep::one_failure(copy, executor.policy.secrets, &order, fault).await;
+            trial.map(|trial| executor.record.trials.push(trial))
+        }
+        _ => repeat(executor, order, single.variation.clone()).await,
+    };
+    if let Err(reason) = made
+        && executor.record.trials.is_empty()
+    {
         executor.record.skipped.insert(single.name.clone(), reason);
     }
 }

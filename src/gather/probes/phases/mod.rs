@@ -6,18 +6,25 @@ mod experiments;
 mod linked;
 mod plain;
 
+use serde_json::Value;
+
 use super::executor::Executor;
 use super::plan::Plan;
 use super::pool::Pool;
-use super::{Settings, objection};
+use super::{Settings, objection, sweep};
+use crate::gather::sandboxed::Blueprint;
 use crate::gather::stop::Stop;
 use crate::gather::{Progress, Step};
 use crate::model::catalog::Catalog;
 
 #[derive(Clone, Copy)]
 pub enum Phase {
-    /// The config's own probes and scenarios.
+    /// The config's own probes and scenarios, where they may run for real.
     Configured,
+    /// A copy of the server starts in the sandbox, and sees the files as they are now.
+    Sealing,
+    /// The rest of the config's.
+    ConfiguredInSandbox,
     /// Each tool, with the plainest valid arguments.
     FirstCalls,
     /// The values that the server offers for its prompts and resources.
@@ -29,11 +36,24 @@ pub enum Phase {
     Entries,
     /// Calls that worked, with one thing changed.
     Experiments,
+    /// Each tool that has not worked in the sandbox, against the stand-in.
+    Sweep,
 }
 
-pub const PHASES: [Phase; 7] = {
+pub const PHASES: [Phase; 10] = {
     use Phase::*;
-    [Configured, FirstCalls, Completions, LinkedCalls, InvalidCalls, Entries, Experiments]
+    [
+        Configured,
+        Sealing,
+        ConfiguredInSandbox,
+        FirstCalls,
+        Completions,
+        LinkedCalls,
+        InvalidCalls,
+        Entries,
+        Experiments,
+        Sweep,
+    ]
 };
 
 /// What the phases share.
@@ -42,6 +62,12 @@ pub struct Engine<'a> {
     pub settings: &'a Settings,
     pub catalog: &'a Catalog,
     pub has_completions: bool,
+    /// `None` if there is to be no sandbox.
+    pub blueprint: Option<&'a Blueprint>,
+    /// It answers any request, so a `ping` can tell whether it is alive.
+    pub answers_anything: bool,
+    /// What the copy in the sandbox listed after it said that its tools had changed.
+    pub later_tools: Vec<Value>,
     pub stop: &'a Stop,
     pub progress: &'a Progress,
     /// The values that have been learnt.
@@ -56,15 +82,15 @@ impl Engine<'_> {
         let readers =
             || Vec::from_iter(plans.iter().filter(|plan| objection(plan.tool, false).is_none()));
         match phase {
-            Phase::Configured => {
-                configured::run_probes(executor, self.settings).await;
-                for (index, scenario) in self.settings.scenarios.iter().enumerate() {
-                    configured::run_scenario(executor, index, scenario, self.stop).await;
-                    if self.stop.reached().is_some() {
-                        // The caller ends the run, now that the scenario has cleaned up.
-                        return std::future::pending().await;
-                    }
+            Phase::Configured => configured::run(executor, self.settings, self.stop, true).await,
+            Phase::Sealing => {
+                if let Some(blueprint) = self.blueprint {
+                    progress(Step::Sealing);
+                    executor.open_sandbox(blueprint).await;
                 }
+            }
+            Phase::ConfiguredInSandbox => {
+                configured::run(executor, self.settings, self.stop, false).await
             }
             Phase::FirstCalls => *plans = plain::first_calls(executor, progress).await,
             Phase::Completions => {
@@ -82,6 +108,15 @@ impl Engine<'_> {
                 entries::run(executor, catalog, pool).await;
             }
             Phase::Experiments => experiments::run(executor, &readers(), pool, progress).await,
+            Phase::Sweep => {
+                let Some((blueprint, mut copy)) =
+                    self.blueprint.zip(executor.places.sandbox.take())
+                else {
+                    return;
+                };
+                self.later_tools = copy.server.later_tools().await;
+                sweep::run(executor, blueprint, copy, self.answers_anything, progress).await;
+            }
         }
     }
 }

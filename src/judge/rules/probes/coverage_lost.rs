@@ -20,6 +20,7 @@ pub static RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Findings) {
     let Some(earlier) = &facts.evidence.earlier else { return };
+    let sandbox = &facts.evidence.probes.sandbox;
     for tool in &facts.tools {
         let Some((before, now)) =
             earlier.outcomes.get(tool.name).zip(facts.outcomes.get(tool.name))
@@ -30,6 +31,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             facts.evidence.probes.skipped.get(tool.name).map(|reason| format!(": {reason}"));
         match (before.state, now.state) {
             (State::Skipped, _) => {}
+            // This machine or this run has no sandbox, which is no change to the server.
+            _ if before.sandboxed && !sandbox.used && !sandbox.did_not_start => {}
             // The guard may have grown stricter since.
             _ if earlier.is_outdated && is_spared_now(facts, tool.tool, before.linked) => {}
             (_, State::Skipped) => {

@@ -17,7 +17,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    for calls in facts.calls_by_tool() {
+    for mut calls in facts.calls_by_tool() {
+        // `backend-error-hidden` reports these.
+        if facts.evidence.probes.hidden_failures(&calls[0].call.tool).next().is_some() {
+            calls.retain(|seen| !seen.call.answer.is_unavailable());
+        }
         if let Some(seen) = calls
             .iter()
             .copied()

@@ -21,6 +21,7 @@ fn check(facts: &Facts, out: &mut Findings) {
     let is_unmarked = facts.tools.iter().any(|tool| tool.tool.hint("readOnlyHint").is_none());
     if is_unmarked
         && facts.calls.is_empty()
+        && facts.evidence.probes.trials.is_empty()
         && !facts.tools.iter().any(|tool| tool.tool.is_read_only())
     {
         out.server("No tool is marked read-only, so none was called");

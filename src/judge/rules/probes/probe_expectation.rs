@@ -1,5 +1,5 @@
 use crate::judge::rules::prelude::*;
-use crate::model::evidence::Purpose;
+use crate::model::evidence::{NEEDS_A_BACKEND, Purpose};
 use crate::model::scenario::Expectation;
 use crate::util::text::did_you_mean;
 
@@ -35,6 +35,9 @@ fn check(facts: &Facts, out: &mut Findings) {
                 .config_line = line;
             continue;
         };
+        if facts.evidence.probes.skipped_probes.get(&index) == Some(&NEEDS_A_BACKEND) {
+            continue;
+        }
         let Some(seen) = facts.calls.iter().find(
             |seen| matches!(seen.call.purpose, Purpose::Declared { index: own, .. } if own == index),
         ) else {

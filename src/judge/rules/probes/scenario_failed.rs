@@ -1,6 +1,6 @@
 use crate::judge::facts::{CallFacts, reproduce};
 use crate::judge::rules::prelude::*;
-use crate::model::evidence::Purpose;
+use crate::model::evidence::{NEEDS_A_BACKEND, Purpose};
 use crate::model::scenario::Saved;
 
 #[register(RULES)]
@@ -36,6 +36,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 (None, Some(_)) if facts.tool(step.tool.get_ref()).is_none() => {
                     out.server(format!("{place} calls {}, but there is no such tool", code(step.tool.get_ref())))
                 }
+                (None, Some(&NEEDS_A_BACKEND)) => break,
                 (None, Some(reason)) => out
                     .server(format!("{place} cannot call {}: {reason}", code(step.tool.get_ref())))
                     .severity(Warn)

@@ -1,4 +1,4 @@
-use crate::judge::facts::reproduce;
+use crate::judge::facts::{ToolFacts, reproduce};
 use crate::judge::rules::prelude::*;
 use crate::model::answer::Cause;
 use crate::model::evidence::{Call, Purpose, State};
@@ -16,17 +16,34 @@ pub static RULE: Rule = Rule {
     traits: &[BarsA, RevisedIn(5)],
     summary: "No call of a tool succeeded",
     why: "Nothing shows that the tool works, and what it returns was not checked. A server \
-        with no working tool gets no A.",
+        on which no tool ran gets no A.",
     fix: "Give it real arguments in a `[[probe]]`, or a tool that lists them.",
     example: None,
     check,
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    let called = || {
-        facts.tools.iter().filter_map(|tool| Some((tool, facts.evidence.probes.best(tool.name)?.1)))
+    let ran_on_a_stand_in = |tool: &ToolFacts| {
+        facts
+            .outcomes
+            .get(tool.name)
+            .is_some_and(|own| own.exercised && own.state == State::Unavailable)
     };
-    let share = 1.0 / called().count().max(1) as f64;
+    let called = || {
+        let others = facts.tools.iter().filter(|tool| !ran_on_a_stand_in(tool));
+        others.filter_map(|tool| Some((tool, facts.evidence.probes.best(tool.name)?.1)))
+    };
+    let exercised: Vec<_> = facts.tools.iter().filter(|tool| ran_on_a_stand_in(tool)).collect();
+    let share = 1.0 / (called().count() + exercised.len()).max(1) as f64;
+    if !exercised.is_empty() {
+        // Half of such a tool has been seen: what it sends, and how it takes a failure.
+        out.server(format!("{} ran only against a stand-in", plural(exercised.len(), "tool")))
+            .key("stand-in")
+            .share(share * exercised.len() as f64 / 2.0)
+            .related(exercised.iter().map(|tool| tool.name))
+            .detail("That is no fault of the server, but what these tools make of a real reply was not checked.")
+            .fix("Give the server its credentials and its backend, so that the tools that read are called for real too.");
+    }
     let is_given = |call: &Call| call.purpose == Purpose::Typed;
     for (tool, call) in called().filter(|(_, call)| {
         matches!(call.state(), State::Failed | State::NotFound) && !is_given(call)

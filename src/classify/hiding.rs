@@ -1,0 +1,70 @@
+//! Whether a tool hides the failure of its backend.
+
+use super::traffic::markers;
+use crate::model::evidence::{Aim, Call, Fault, MADE_UP, Probes, Trial};
+use crate::util::data::sandbox::*;
+use crate::util::json;
+use crate::util::text::{any_among, words};
+
+impl Probes {
+    pub fn trials_of<'a>(&'a self, tool: &'a str) -> impl Iterator<Item = &'a Trial> {
+        self.trials.iter().filter(move |trial| trial.call.tool == tool)
+    }
+
+    /// The call of `tool` that got furthest against the stand-in.
+    pub fn reach<'a>(&'a self, tool: &'a str) -> Option<&'a Call> {
+        self.trials_of(tool).find(|trial| trial.aim == Aim::Reach).map(|trial| &trial.call)
+    }
+
+    /// The trials in which every request of `tool` failed, and its result was not flagged as an error.
+    ///
+    /// A 404 does not count, because "there is none" is a fair answer to it. Nor does a status of 200
+    /// with a bad body, which most sound tools pass on.
+    pub fn hidden_failures<'a>(
+        &'a self,
+        tool: &'a str,
+    ) -> impl Iterator<Item = (Fault, &'a Trial)> {
+        self.trials_of(tool).filter_map(move |trial| {
+            let (Aim::Fail(fault), call) = (&trial.aim, &trial.call) else { return None };
+            let is_hidden = matches!(fault, Fault::Status(_) | Fault::Closed)
+                && *fault != Fault::Status(404)
+                && call.has_requests()
+                && call.success().is_some()
+                && !is_a_verdict(call, self.reach(tool))
+                && !reports_each_part(call);
+            is_hidden.then_some((*fault, trial))
+        })
+    }
+}
+
+/// Whether the result shows that something failed, though not with `isError`.
+pub fn tells_of_failure(call: &Call) -> bool {
+    let text = &call.answer.text;
+    call.answer.is_error() || text.contains(MADE_UP) || TELLS_OF_FAILURE.is_match(text)
+}
+
+/// A health check has done its job when it says that the backend is down.
+fn is_a_verdict(call: &Call, usual: Option<&Call>) -> bool {
+    let name = words(&call.tool);
+    let is_about_nothing = json::members(&call.arguments).next().is_none();
+    let is_health_check = any_among(&name, HEALTH)
+        || any_among(&name, CHECKS) && (any_among(&name, CONNECTIONS) || is_about_nothing);
+    is_health_check
+        && (tells_of_failure(call)
+            || usual.is_none_or(|usual| usual.answer.text != call.answer.text))
+}
+
+/// A tool that is given a list may say for each item how it went.
+fn reports_each_part(call: &Call) -> bool {
+    let lists =
+        json::members(&call.arguments).map(|(_, value)| value).filter(|value| value.is_array());
+    let text = &call.answer.text;
+    let names_an_item =
+        |list: &serde_json::Value| markers(&list.to_string()).any(|item| text.contains(item));
+    let counts = crate::util::text::regex!(
+        r"(?i)\b(1 (\w+ )?(failed|errors?|failures?)|(failed|errors?|failures?)\w*\W{1,4}1)\b"
+    );
+    !call.answer.is_error()
+        && tells_of_failure(call)
+        && lists.into_iter().any(|list| names_an_item(list) || counts.is_match(text))
+}

@@ -1,0 +1,92 @@
+//! The sweep: calls each tool in the sandbox against the stand-in, and then breaks the stand-in.
+//!
+//! The tools are dealt out to a few workers, each with a sandbox of its own. A worker's share and its
+//! order are fixed, so that two runs sample the same calls.
+
+mod failures;
+mod reach;
+mod repair;
+mod shapes;
+mod values;
+mod worker;
+
+use std::sync::Mutex;
+
+use futures_util::future::join_all;
+
+pub use self::failures::one_failure;
+use self::worker::{Shared, Worker};
+use super::executor::Executor;
+use super::plan::{self, Plan};
+use crate::classify::{traffic, verbs};
+use crate::gather::Progress;
+use crate::gather::sandboxed::{Blueprint, Sandboxed};
+use crate::model::answer::Status;
+use crate::model::catalog::Tool;
+use crate::model::evidence::{Call, Probes};
+
+const TOOLS_PER_WORKER: usize = 60;
+const MOST_WORKERS: usize = 3;
+const MOST_TOOLS: usize = 1_000;
+
+/// `first` is the copy of the server that the probes have used.
+pub async fn run(
+    executor: &mut Executor<'_>,
+    blueprint: &Blueprint,
+    first: Sandboxed,
+    answers_anything: bool,
+    progress: &Progress,
+) {
+    executor.policy.is_confined = true;
+    let mut plans = Vec::new();
+    for tool in
+        executor.tools.iter().filter(|tool| is_due(tool, executor.record)).collect::<Vec<_>>()
+    {
+        let obstacle = executor.policy.check_tool(tool, false);
+        let obstacle = obstacle.or((!first.tools.contains(tool.name()))
+            .then_some("the server does not list it in the sandbox"));
+        let obstacle = obstacle
+            .or((plans.len() >= MOST_TOOLS).then_some("the sandbox calls 1,000 tools at most"));
+        match obstacle.map_or_else(|| plan::new(tool), Err) {
+            Ok(plan) => plans.push(plan),
+            Err(reason) => _ = executor.record.skipped.insert(tool.name().into(), reason),
+        }
+    }
+    // What is destroyed should be missed by no other tool.
+    let effect =
+        |plan: &Plan| verbs::of_name(plan.tool.name()).map_or(1, |claim| claim.effect as u8);
+    plans.sort_by_key(effect);
+    let count = plans.len().div_ceil(TOOLS_PER_WORKER).clamp(1, MOST_WORKERS);
+    let shared = Shared {
+        record: Mutex::new(executor.record),
+        incidents: &executor.places.incidents,
+        secrets: executor.policy.secrets,
+        answers_anything,
+        progress,
+        total: plans.len(),
+        done: Default::default(),
+    };
+    let others = join_all(Vec::from_iter((1..count).map(|_| blueprint.start()))).await;
+    let copies: Vec<_> = [first].into_iter().chain(others.into_iter().flatten()).collect();
+    let count = copies.len();
+    let work = copies.into_iter().enumerate().map(|(index, copy)| {
+        Worker::new(copy, &shared, index == 0)
+            .work(plans.iter().skip(index).step_by(count).collect())
+    });
+    join_all(Vec::from_iter(work)).await;
+    traffic::set_other_hosts_aside(&mut executor.record.trials);
+}
+
+/// A tool that has worked with no backend, or has given out, has nothing more to show.
+fn is_due(tool: &Tool, record: &Probes) -> bool {
+    let is_settled = |call: &Call| {
+        call.answer.worked() && !call.purpose.is_given()
+            || matches!(call.answer.status, Status::Crashed | Status::Hung)
+    };
+    let has_sent_requests = record.trials_of(tool.name()).any(|trial| trial.call.has_requests());
+    let was_real_write = !tool.is_read_only()
+        && record.attempts(tool.name()).all(|(_, call)| call.exchange.effects.is_none());
+    has_sent_requests
+        || was_real_write
+        || !record.attempts(tool.name()).any(|(_, call)| is_settled(call))
+}

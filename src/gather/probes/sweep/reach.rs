@@ -1,0 +1,161 @@
+//! Gets one tool as far as it will go: past its own checks, to a request, and past the reply.
+
+use serde_json::Value;
+
+use super::worker::Worker;
+use super::{repair, shapes, values};
+use crate::gather::probes::executor::Skip;
+use crate::gather::probes::plan::Plan;
+use crate::model::answer::Status;
+use crate::model::evidence::{Aim, Call, MADE_UP, NEEDS_A_BACKEND};
+use crate::util::data::errors::NULL_ACCESS;
+use crate::util::data::sandbox::ENDS_THE_SERVER;
+use crate::util::text::{any_among, words};
+
+const REPAIRS: usize = 10;
+const REPLIES: usize = 8;
+
+/// A tool that sends requests, with the arguments that make it do so.
+pub struct Reached<'a, 'p> {
+    pub plan: &'a Plan<'p>,
+    pub arguments: Value,
+    /// Its result when the backend works.
+    pub usual: String,
+}
+
+/// `None` for a tool that sends no request.
+pub async fn run<'a, 'p>(
+    worker: &mut Worker<'_, '_>,
+    plan: &'a Plan<'p>,
+) -> Result<Option<Reached<'a, 'p>>, Skip> {
+    let is_new = worker.record().attempts(plan.tool.name()).next().is_none();
+    let first = first_call(worker, plan).await?;
+    let (refused, last) = past_refusals(worker, plan, first).await?;
+    if !last.has_requests() {
+        // A tool that the probes have called is judged by those calls, whose values were better.
+        return if is_new {
+            keep_local(worker, plan, refused, last).await.map(|()| None)
+        } else {
+            Ok(None)
+        };
+    }
+    if let Some(thrown) = refused.filter(|call| is_new && call.threw() && is_its_own_fault(call)) {
+        worker.record().calls.push(thrown);
+    }
+    let (call, bodies) = past_replies(worker, plan, last).await;
+    let reached =
+        Reached { plan, arguments: call.arguments.clone(), usual: call.answer.text.clone() };
+    let has_result = !matches!(call.answer.status, Status::Hung | Status::Crashed);
+    let mut escapes = values::escapes(plan, &call, &Value::Null);
+    worker.keep(Aim::Reach, call);
+    let full = values::full(plan, &reached.arguments);
+    if has_result
+        && full != reached.arguments
+        && let Ok(call) = worker.call(plan, &full, &bodies).await
+    {
+        escapes.extend(values::escapes(plan, &call, &reached.arguments));
+        worker.keep(Aim::Full, call);
+    }
+    escapes.retain(|_| has_result);
+    for (aim, arguments) in escapes {
+        let Ok(call) = worker.call(plan, &arguments, &bodies).await else { break };
+        worker.keep(aim, call);
+    }
+    Ok(Some(reached))
+}
+
+/// A server may remember a made-up reply to another tool, and trip over that. So it gets a fresh start.
+async fn first_call(worker: &mut Worker<'_, '_>, plan: &Plan<'_>) -> Result<Call, Skip> {
+    let arguments = values::required(plan);
+    let call = worker.call(plan, &arguments, &[]).await?;
+    let was_misled = call.exchange.effects.as_ref().is_some_and(|effects| effects.was_misled);
+    if !call.threw() || call.has_requests() || !was_misled || worker.copy.is_misled_from_the_start {
+        return Ok(call);
+    }
+    worker.copy.kill().await;
+    worker.call(plan, &arguments, &[]).await
+}
+
+/// The first call if it was refused, and the last one.
+async fn past_refusals(
+    worker: &mut Worker<'_, '_>,
+    plan: &Plan<'_>,
+    first: Call,
+) -> Result<(Option<Call>, Call), Skip> {
+    let (mut tried, mut refused, mut last) = (vec![first.arguments.clone()], None, first);
+    let mut queue = Vec::new();
+    let mut errors = Vec::new();
+    while last.answer.is_error() && !last.has_requests() && tried.len() <= REPAIRS {
+        // A new error means progress, so what it asks for comes first.
+        if !errors.contains(&last.answer.text) {
+            errors.push(last.answer.text.clone());
+            queue.splice(0..0, repair::candidates(plan, &last, worker.copy.sandbox.cwd()));
+        }
+        let Some(arguments) = queue.iter().find(|own| !tried.contains(own)).cloned() else { break };
+        let call = worker.call(plan, tried.push_mut(arguments), &[]).await?;
+        let earlier = std::mem::replace(&mut last, call);
+        refused.get_or_insert(earlier);
+    }
+    Ok((refused, last))
+}
+
+/// Tries other replies until the tool takes them. It gives the call that got furthest, and its replies.
+async fn past_replies(
+    worker: &mut Worker<'_, '_>,
+    plan: &Plan<'_>,
+    first: Call,
+) -> (Call, Vec<Value>) {
+    let rank =
+        |call: &Call| (call.answer.worked() && !call.threw(), call.requests().count().min(4));
+    let (mut search, mut best) = (shapes::Search::default(), (first, Vec::new()));
+    let mut next = search.after(&best.0);
+    for _ in 0..REPLIES {
+        let Some(bodies) = next else { break };
+        let Ok(call) = worker.call(plan, &best.0.arguments, &bodies).await else { break };
+        next = search.after(&call);
+        if rank(&call) > rank(&best.0) {
+            best = (call, bodies);
+        }
+    }
+    best
+}
+
+/// Whether an exception cannot be put down to what the sandbox lacks.
+fn is_its_own_fault(call: &Call) -> bool {
+    let is_unreal =
+        call.exchange.effects.as_ref().is_some_and(|own| own.was_misled || own.was_cut_off);
+    !is_unreal
+        || !NULL_ACCESS.is_match(&call.answer.text) && !call.answer.text.contains("is not iterable")
+}
+
+/// A call that got no made-up reply is judged as any other.
+async fn keep_local(
+    worker: &mut Worker<'_, '_>,
+    plan: &Plan<'_>,
+    refused: Option<Call>,
+    last: Call,
+) -> Result<(), Skip> {
+    let incidents = worker.copy.server.connector.incidents.take();
+    let was_cut_off = last.exchange.effects.as_ref().is_some_and(|own| own.was_cut_off);
+    let calls = match last.answer.status {
+        _ if was_cut_off || last.answer.text.contains(MADE_UP) => return Err(NEEDS_A_BACKEND),
+        Status::Hung => return Err("it gave no reply in the sandbox"),
+        Status::Crashed if any_among(&words(&last.tool), ENDS_THE_SERVER) => {
+            return Err("it ends the server, as its name says");
+        }
+        Status::Crashed if worker.copy.is_misled_from_the_start => return Err(NEEDS_A_BACKEND),
+        Status::Crashed => vec![worker.call(plan, &last.arguments, &[]).await?],
+        Status::Ok => refused.filter(Call::threw).into_iter().chain([last]).collect(),
+        _ => vec![refused.unwrap_or(last)],
+    };
+    let calls: Vec<_> = calls
+        .into_iter()
+        .filter(|call| !call.has_requests() && (!call.threw() || is_its_own_fault(call)))
+        .collect();
+    if calls.is_empty() {
+        return Err(NEEDS_A_BACKEND);
+    }
+    incidents.into_iter().for_each(|incident| worker.shared.incidents.add(incident));
+    worker.record().calls.extend(calls);
+    Ok(())
+}

@@ -1,0 +1,202 @@
+//! One worker of the sweep: a copy of the server, and the one method that calls it.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{failures, reach};
+use crate::classify::result;
+use crate::gather::probes::delivery::{Delivery, USUAL_GAP, Watch};
+use crate::gather::probes::executor::{LOST, PlannedCall, Skip};
+use crate::gather::probes::plan::Plan;
+use crate::gather::sandbox::stand_in::Script;
+use crate::gather::sandboxed::Sandboxed;
+use crate::gather::session::{Incidents, Request};
+use crate::gather::{Progress, Step};
+use crate::model::answer::Status;
+use crate::model::evidence::{Aim, Call, Failure, Fault, Probes, Purpose, Sequel, Trial};
+use crate::util::secrets::Secrets;
+
+const RESULT_BYTES: usize = 256 << 10;
+/// After so many calls that got no reply and sent no request, the others get little time.
+const FULL_WAITS: usize = 2;
+const SHORT_WAIT: Duration = Duration::from_secs(1);
+/// How many calls may crash or hang before the worker gives up.
+const MISHAPS: usize = 30;
+const GIVEN_UP: Skip = "too many calls crashed or hung in the sandbox";
+
+pub struct Shared<'a, 'r> {
+    /// Each result goes in at once, so that a run which is stopped loses none.
+    pub record: Mutex<&'r mut Probes>,
+    pub incidents: &'a Incidents,
+    pub secrets: &'a Secrets,
+    pub answers_anything: bool,
+    pub progress: &'a Progress,
+    pub total: usize,
+    pub done: AtomicUsize,
+}
+
+pub struct Worker<'a, 'r> {
+    pub copy: Sandboxed,
+    pub shared: &'a Shared<'a, 'r>,
+    /// It makes the trials that take long, of which a server gets one each.
+    pub is_first: bool,
+    /// How often each failure has cost a restart.
+    pub costly: BTreeMap<Fault, usize>,
+    silences: usize,
+    mishaps: usize,
+}
+
+/// How a call is made and waited for.
+#[derive(Clone)]
+pub struct Manner {
+    pub script: Script,
+    /// How long it may be silent after a request.
+    pub gap: Duration,
+    /// Whether a `ping` follows a result, or a call that is given up on.
+    pub pings_after_result: bool,
+    pub pings_after_silence: bool,
+}
+
+impl Manner {
+    pub fn with(bodies: &[Value]) -> Self {
+        let script = Script { bodies: bodies.into(), ..Script::default() };
+        Self { script, gap: USUAL_GAP, pings_after_result: false, pings_after_silence: false }
+    }
+}
+
+impl<'a, 'r> Worker<'a, 'r> {
+    pub fn new(copy: Sandboxed, shared: &'a Shared<'a, 'r>, is_first: bool) -> Self {
+        Self { copy, shared, is_first, costly: BTreeMap::new(), silences: 0, mishaps: 0 }
+    }
+
+    /// The failures come last, because they may leave a client without its token or with its circuit open.
+    pub async fn work(mut self, plans: Vec<&Plan<'_>>) {
+        let mut reached = Vec::new();
+        for plan in plans {
+            let number = self.shared.done.fetch_add(1, Ordering::Relaxed) + 1;
+            (self.shared.progress)(Step::Probing {
+                tool: plan.tool.name(),
+                number,
+                total: self.shared.total,
+            });
+            match reach::run(&mut self, plan).await {
+                Ok(own) => reached.extend(own),
+                Err(reason) => _ = self.record().skipped.insert(plan.tool.name().into(), reason),
+            }
+        }
+        failures::run(&mut self, &reached).await;
+        self.copy.kill().await;
+    }
+
+    pub fn record(&self) -> MutexGuard<'a, &'r mut Probes> {
+        self.shared.record.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn keep(&self, aim: Aim, call: Call) {
+        self.record().trials.push(Trial { aim, call, sequel: Sequel::Answers });
+    }
+
+    /// Calls a tool while the stand-in answers with `bodies`.
+    pub async fn call(
+        &mut self,
+        plan: &Plan<'_>,
+        arguments: &Value,
+        bodies: &[Value],
+    ) -> Result<Call, Skip> {
+        if self.mishaps >= MISHAPS {
+            return Err(GIVEN_UP);
+        }
+        let planned = PlannedCall::new(plan.tool, Purpose::Valid, arguments.clone());
+        let session = self.copy.session().await.ok_or(LOST)?;
+        if self.silences >= FULL_WAITS {
+            session.timeout = session.timeout.min(SHORT_WAIT);
+        }
+        loop {
+            let (call, _) =
+                attempt(&mut self.copy, self.shared.secrets, &planned, Manner::with(bodies))
+                    .await?;
+            self.silences +=
+                usize::from(call.answer.status == Status::Hung && !call.has_requests());
+            self.mishaps +=
+                usize::from(matches!(call.answer.status, Status::Hung | Status::Crashed));
+            if !self.copy.sandbox.stand_in.open_refused_ports() {
+                return Ok(call);
+            }
+        }
+    }
+}
+
+/// Makes one call, and says what became of the server. An end is not confirmed here.
+pub async fn attempt(
+    copy: &mut Sandboxed,
+    secrets: &Secrets,
+    planned: &PlannedCall<'_>,
+    manner: Manner,
+) -> Result<(Call, Sequel), Skip> {
+    let (name, arguments) = (planned.tool.name(), &planned.arguments);
+    let params = json!({"name": name, "arguments": arguments});
+    let request = Request {
+        method: "tools/call",
+        params: &params,
+        input_schema: planned.tool.input_schema(),
+    };
+    let watch = Watch::begin(copy, manner.script).await?;
+    let delivered = watch.deliver(copy, request, Delivery::Once, manner.gap).await?;
+    let is_pending = delivered.is_pending();
+    let mut pong = if is_pending && manner.pings_after_silence { ping(copy).await } else { None };
+    let mut exchange =
+        watch.end(copy, request, delivered).await?.exchanges(request).pop().ok_or(LOST)?;
+    if !is_pending && manner.pings_after_result {
+        pong = ping(copy).await;
+    }
+    let sequel = match exchange
+        .response
+        .as_ref()
+        .err()
+        .into_iter()
+        .chain(&pong)
+        .max_by_key(|own| is_an_end(own))
+    {
+        Some(end) if is_an_end(end) => Sequel::Ends(end.clone()),
+        _ if is_pending && matches!(pong, Some(Failure::Timeout { .. })) => Sequel::Blocked,
+        _ => Sequel::Answers,
+    };
+    if pong.is_some() {
+        copy.kill().await;
+    }
+    let answer = result::read(
+        &exchange.response,
+        result::Request { name, arguments, file: None },
+        RESULT_BYTES,
+        secrets,
+    );
+    if let Some(whole) = exchange
+        .response
+        .as_mut()
+        .ok()
+        .filter(|whole| answer.is_excerpt || result::media_bytes(whole) > RESULT_BYTES)
+    {
+        result::cut_down(whole, &answer, RESULT_BYTES, secrets);
+        exchange.is_truncated = true;
+    }
+    Ok((planned.made((exchange, answer)), sequel))
+}
+
+fn is_an_end(failure: &Failure) -> bool {
+    matches!(failure, Failure::Exited { .. } | Failure::Network(_))
+}
+
+/// `None` if the server answers in any way. It gets a little more than the timeout, which a client's
+/// own may equal.
+async fn ping(copy: &mut Sandboxed) -> Option<Failure> {
+    let session = copy.server.session.as_mut()?;
+    let usual = session.timeout;
+    session.timeout += Duration::from_secs(1);
+    let failure = session.request("ping", json!({})).await.err();
+    session.timeout = usual;
+    failure.filter(|failure| is_an_end(failure) || matches!(failure, Failure::Timeout { .. }))
+}

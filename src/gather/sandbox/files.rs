@@ -1,0 +1,147 @@
+//! The files that were written inside the sandbox, read from the layers that hold them.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Metadata};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use sha2::{Digest, Sha256};
+
+use crate::classify::traffic::is_own_folder;
+use crate::model::evidence::{FileChange, FileChangeKind};
+
+/// A larger file is told apart by its size and its time alone.
+const HASHED_BYTES: u64 = 4 << 20;
+/// How many entries of the layers are looked at, and how many changes of one call are kept.
+const ENTRIES: usize = 20_000;
+const CHANGES: usize = 50;
+
+#[derive(Clone, PartialEq)]
+enum Version {
+    Absent,
+    File {
+        size: u64,
+        modified: Option<SystemTime>,
+        digest: Option<[u8; 32]>,
+    },
+    /// A link, or a folder that was removed whole.
+    Other,
+}
+
+impl Version {
+    /// The file at `path`. It is read only if it is not the `known` one.
+    fn of(path: &Path, about: &Metadata, known: Option<&Self>) -> Self {
+        let (size, modified) = (about.len(), about.modified().ok());
+        match known {
+            _ if !about.is_file() => Self::Other,
+            Some(same @ Self::File { size: a, modified: b, .. })
+                if (*a, *b) == (size, modified) =>
+            {
+                same.clone()
+            }
+            _ => {
+                Self::File { size, modified, digest: digest(path).filter(|_| size <= HASHED_BYTES) }
+            }
+        }
+    }
+
+    fn has_content_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::File { digest: Some(a), .. }, Self::File { digest: Some(b), .. }) => a == b,
+            _ => self == other,
+        }
+    }
+}
+
+fn digest(path: &Path) -> Option<[u8; 32]> {
+    let mut options = fs::OpenOptions::new();
+    // The server may put a link or a pipe in the file's place meanwhile.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(
+        &mut options,
+        libc::O_NOFOLLOW | libc::O_NONBLOCK,
+    );
+    let mut content = Vec::new();
+    options.read(true).open(path).ok()?.take(HASHED_BYTES).read_to_end(&mut content).ok()?;
+    Some(Sha256::digest(content).into())
+}
+
+pub struct Files {
+    layers: Vec<PathBuf>,
+    cwd: PathBuf,
+    home: Option<PathBuf>,
+    /// What the layers held at the last look, by the path inside.
+    known: BTreeMap<PathBuf, Version>,
+}
+
+impl Files {
+    pub fn new(layers: Vec<PathBuf>, cwd: PathBuf, home: Option<PathBuf>) -> Self {
+        let home = home.and_then(|home| home.canonicalize().ok());
+        let mut files = Self { layers, cwd, home, known: BTreeMap::new() };
+        files.known = files.look();
+        files
+    }
+
+    /// What has changed since this was last asked. A file that was written again as it was has not.
+    pub fn changes(&mut self) -> Vec<FileChange> {
+        let now = self.look();
+        let before = std::mem::replace(&mut self.known, now);
+        let gone = before.keys().filter(|path| !self.known.contains_key(*path));
+        let all = self.known.iter().chain(gone.map(|path| (path, &Version::Absent)));
+        let changes = all.filter_map(|(path, now)| {
+            let real = || {
+                path.symlink_metadata()
+                    .map_or(Version::Absent, |about| Version::of(path, &about, Some(now)))
+            };
+            let kind = match (before.get(path).cloned().unwrap_or_else(real), now) {
+                (before, now) if before.has_content_of(now) => return None,
+                (Version::Absent, _) => FileChangeKind::Created,
+                (_, Version::Absent) => FileChangeKind::Removed,
+                _ => FileChangeKind::Changed,
+            };
+            Some(FileChange { path: self.name(path), kind })
+        });
+        changes.take(CHANGES).collect()
+    }
+
+    /// A path from the working directory, or else from `~`.
+    fn name(&self, path: &Path) -> String {
+        let from_home = || Some(Path::new("~").join(path.strip_prefix(self.home.as_ref()?).ok()?));
+        let name = path.strip_prefix(&self.cwd).ok().map(Path::to_owned).or_else(from_home);
+        name.as_deref().unwrap_or(path).to_string_lossy().into_owned()
+    }
+
+    fn look(&self) -> BTreeMap<PathBuf, Version> {
+        let (mut found, mut room) = (BTreeMap::new(), ENTRIES);
+        let mut folders: Vec<_> =
+            self.layers.iter().map(|layer| (layer.clone(), PathBuf::from("/"))).collect();
+        while let Some((folder, inside)) = folders.pop() {
+            for entry in fs::read_dir(folder).into_iter().flatten().flatten().take(room) {
+                room = room.saturating_sub(1);
+                let path = inside.join(entry.file_name());
+                let Ok(about) = entry.metadata() else { continue };
+                if about.is_dir() {
+                    let is_own = is_own_folder(&entry.file_name().to_string_lossy());
+                    if (!is_own || self.cwd.starts_with(&path)) && path != Path::new("/dev") {
+                        folders.push((entry.path(), path));
+                    }
+                } else if about.is_file() || about.is_symlink() {
+                    let version = Version::of(&entry.path(), &about, self.known.get(&path));
+                    found.insert(path, version);
+                } else if is_whiteout(&about) {
+                    found.insert(path, Version::Absent);
+                }
+            }
+        }
+        found
+    }
+}
+
+/// overlayfs marks a file that was removed with a device.
+fn is_whiteout(about: &Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileTypeExt::is_char_device(&about.file_type());
+    #[cfg(not(unix))]
+    return !about.is_file();
+}

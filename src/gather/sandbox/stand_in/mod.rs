@@ -1,0 +1,182 @@
+//! The stand-in backend. It answers every HTTP and HTTPS request inside the sandbox, and records it.
+
+pub mod authority;
+mod connection;
+mod dns;
+mod ports;
+mod reply;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::Value;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+
+use self::ports::Ports;
+pub use self::reply::record;
+use super::seal::Seal;
+use crate::model::evidence::{BackendRequest, Effects, Fault};
+
+/// How many requests of one call are kept.
+const KEPT: usize = 40;
+
+/// How the stand-in answers during one call.
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    pub fault: Option<Fault>,
+    /// The body of the reply to each request in turn. Any later one gets a `record`.
+    pub bodies: Vec<Value>,
+    /// How long each reply is held back.
+    pub delay: Duration,
+}
+
+/// What has happened since the latest call began or ended.
+#[derive(Default)]
+struct Traffic {
+    script: Script,
+    /// Goes up whenever a call begins or ends.
+    period: u64,
+    effects: Effects,
+    latest: Option<Instant>,
+    /// Some request got a made-up reply, in this period or in any since the server started.
+    has_misled: bool,
+}
+
+#[derive(Clone, Default)]
+struct Log(watch::Sender<Traffic>);
+
+impl Log {
+    /// Notes a request. It gives the period, the request's number in it, and the script.
+    fn arrive(&self, request: BackendRequest) -> (u64, usize, Script) {
+        let mut ticket = Default::default();
+        self.0.send_modify(|traffic| {
+            let effects = &mut traffic.effects;
+            ticket = (traffic.period, effects.request_count, traffic.script.clone());
+            effects.request_count += 1;
+            effects.requests.extend((effects.requests.len() < KEPT).then_some(request));
+            traffic.latest = Some(Instant::now());
+            traffic.has_misled = true;
+        });
+        ticket
+    }
+
+    fn note_answer(&self, period: u64, number: usize) {
+        self.0.send_modify(|traffic| {
+            let request =
+                traffic.effects.requests.get_mut(number).filter(|_| traffic.period == period);
+            request.into_iter().for_each(|request| request.was_answered = true);
+        });
+    }
+
+    /// Notes a connection that the stand-in could not serve.
+    fn note_cut_off(&self) {
+        self.0.send_modify(|traffic| {
+            (traffic.effects.was_cut_off, traffic.has_misled) = (true, true)
+        });
+    }
+
+    /// Ends a period, and gives its traffic.
+    fn turn(&self, script: Script) -> Traffic {
+        let mut ended = Traffic::default();
+        self.0.send_modify(|traffic| {
+            let next = Traffic {
+                script,
+                period: traffic.period + 1,
+                has_misled: traffic.has_misled,
+                ..Traffic::default()
+            };
+            ended = std::mem::replace(traffic, next);
+        });
+        ended
+    }
+}
+
+pub struct StandIn {
+    log: Log,
+    ports: Mutex<Ports>,
+    _name_server: JoinSet<()>,
+}
+
+impl StandIn {
+    pub(super) fn start(seal: &Arc<Seal>) -> Result<Self> {
+        let (log, mut name_server) = (Log::default(), JoinSet::new());
+        name_server.spawn(dns::serve(seal.name_server()?));
+        Ok(Self { ports: Ports::new(seal, &log)?.into(), log, _name_server: name_server })
+    }
+
+    fn ports(&self) -> MutexGuard<'_, Ports> {
+        self.ports.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Listens on each of these ports that is free.
+    pub fn open_ports(&self, ports: impl IntoIterator<Item = u16>) {
+        ports.into_iter().for_each(|port| _ = self.ports().open(port));
+    }
+
+    /// Leaves a port to the server itself.
+    pub fn reserve_port(&self, port: u16) {
+        self.ports().reserve(port);
+    }
+
+    /// Listens wherever a connection has been refused. True if any such port is new.
+    pub fn open_refused_ports(&self) -> bool {
+        self.ports().open_refused()
+    }
+
+    /// Gives up all ports but those of the web. True if there were any.
+    pub async fn close_other_ports(&self) -> bool {
+        let mut listeners = self.ports().take_others();
+        for listener in &mut listeners {
+            listener.shutdown().await;
+        }
+        !listeners.is_empty()
+    }
+
+    /// Whether the server may hold something that is not real: a made-up reply, or the lack of a connection.
+    pub fn has_misled(&self) -> bool {
+        self.ports().note_refusals();
+        self.log.0.borrow().has_misled
+    }
+
+    /// Forgets what a server that has ended was told.
+    pub fn forget(&self) {
+        self.ports().note_refusals();
+        self.log.0.send_modify(|traffic| traffic.has_misled = false);
+    }
+
+    pub(super) fn begin(&self, script: Script) {
+        self.ports().note_refusals();
+        self.log.turn(script);
+    }
+
+    /// The requests of the call, and whether they were made to fail.
+    pub(super) fn end(&self) -> (Effects, bool) {
+        self.ports().note_refusals();
+        let traffic = self.log.turn(Script::default());
+        (traffic.effects, traffic.script.fault.is_some())
+    }
+
+    /// Completes when the call has sent a request and then none for `gap`, or has sent `most`.
+    pub async fn stalled(&self, gap: Duration, most: usize) {
+        let mut traffic = self.log.0.subscribe();
+        loop {
+            let (latest, count) = {
+                let now = traffic.borrow_and_update();
+                (now.latest, now.effects.request_count)
+            };
+            match latest {
+                _ if count >= most => return,
+                Some(latest)
+                    if tokio::time::timeout_at(latest + gap, traffic.changed()).await.is_err() =>
+                {
+                    return;
+                }
+                Some(_) => {}
+                None => _ = traffic.changed().await,
+            }
+        }
+    }
+}

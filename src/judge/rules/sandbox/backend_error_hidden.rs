@@ -1,0 +1,52 @@
+use crate::classify::hiding::tells_of_failure;
+use crate::judge::rules::prelude::*;
+
+#[register(RULES)]
+pub static RULE: Rule = Rule {
+    id: "backend-error-hidden",
+    category: Category::Probes,
+    needs: Needs::Sandbox,
+    severity: Warn,
+    cost: 0.4,
+    traits: &[],
+    summary: "A tool reports success when every request to its backend failed",
+    why: "The agent takes an empty result or an error's text for the truth. After a write, it tells \
+        the user that the change was made.",
+    fix: "Check the status of each response, and return a failure with `isError: true`.",
+    example: None,
+    check,
+};
+
+/// A result of this length that does not speak of the failure may come from a fallback.
+const SUBSTANTIAL: usize = 300;
+
+fn check(facts: &Facts, out: &mut Findings) {
+    for tool in &facts.tools {
+        let hidden = facts.evidence.probes.hidden_failures(tool.name);
+        let Some((fault, trial)) =
+            hidden.min_by_key(|(fault, trial)| (tells_of_failure(&trial.call), *fault))
+        else {
+            continue;
+        };
+        let (call, is_a_write) = (&trial.call, facts.is_a_write(tool.name));
+        let what = if tells_of_failure(call) {
+            "returns the error without `isError`"
+        } else {
+            "reports success"
+        };
+        let has_fallback = !tells_of_failure(call)
+            && !is_a_write
+            && call.answer.has_content()
+            && call.answer.text.len() > SUBSTANTIAL;
+        // A long result may be the user's data, from a cache.
+        let result = if call.answer.text.len() > SUBSTANTIAL {
+            facts.quote_reply(call)
+        } else {
+            facts.quote_from(call, &call.answer.text)
+        };
+        out.trial(call, Some(fault), format!("It {what} when its backend {}", fault.phrase()))
+            .severity(if is_a_write { Error } else { Warn })
+            .doubt_if(has_fallback)
+            .evidence(format!("{}. The result: {result}", facts.show_failed(call, fault)));
+    }
+}

@@ -1,0 +1,244 @@
+//! What was seen in the sandbox: what each call sent and wrote, and how it took a backend that fails.
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Call, Failure};
+use crate::util::secrets::{REDACTED, Secrets, is_secret_name};
+
+/// The word that stands in every reply of the stand-in.
+pub const MADE_UP: &str = "standin";
+/// How each value begins that was made to be traced from an argument to a request.
+pub const MARKER: &str = "mck";
+/// What is added to such a value to see whether it is escaped: a second parameter, and a fragment.
+pub const EXTRA_PARAMETER: &str = "mckq";
+pub const FRAGMENT: &str = "mckz";
+
+/// Why a call in the sandbox says nothing of a tool's result.
+pub const NEEDS_A_BACKEND: &str = "it needs a backend, which the sandbox lacks";
+
+/// Whether the server ran in the sandbox.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct SandboxUse {
+    pub used: bool,
+    /// Why it did not, and what to do about that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// It was wanted and could not be had.
+    #[serde(skip)]
+    pub is_missed: bool,
+    /// A sandbox was made, and the server did not start in it.
+    #[serde(skip)]
+    pub did_not_start: bool,
+}
+
+impl SandboxUse {
+    pub const USED: Self =
+        Self { used: true, reason: None, is_missed: false, did_not_start: false };
+
+    pub fn none(reason: impl Into<String>) -> Self {
+        Self { reason: Some(reason.into()), ..Self::default() }
+    }
+}
+
+/// What one call did in the sandbox.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Effects {
+    /// The first requests that the stand-in got during the call, background traffic included.
+    pub requests: Vec<BackendRequest>,
+    pub request_count: usize,
+    pub files: Vec<FileChange>,
+    /// It tried a connection that the stand-in could not serve, such as one to a database.
+    pub was_cut_off: bool,
+    /// The server had got a made-up reply or lacked a connection before the call, and may remember that.
+    pub was_misled: bool,
+}
+
+impl Effects {
+    /// The requests that the call itself caused.
+    pub fn own_requests(&self) -> impl Iterator<Item = &BackendRequest> {
+        self.requests.iter().filter(|request| !request.is_background)
+    }
+}
+
+impl Call {
+    /// Its own requests to the stand-in.
+    pub fn requests(&self) -> impl Iterator<Item = &BackendRequest> {
+        self.exchange.effects.iter().flat_map(Effects::own_requests)
+    }
+
+    pub fn has_requests(&self) -> bool {
+        self.requests().next().is_some()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &FileChange> {
+        self.exchange.effects.iter().flat_map(|effects| &effects.files)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct BackendRequest {
+    pub method: String,
+    pub scheme: String,
+    /// With the port, if the request named one.
+    pub host: String,
+    /// The path and the query, as they were sent.
+    pub target: String,
+    /// The start of it.
+    pub body: String,
+    /// The headers whose names are those of secrets.
+    pub credentials: Vec<(String, String)>,
+    /// It got its reply before the call ended. If not, the tool did not wait for it.
+    pub was_answered: bool,
+    /// It is not the call's own: an update check, telemetry, or a retry of an earlier call.
+    pub is_background: bool,
+}
+
+impl BackendRequest {
+    pub fn path(&self) -> &str {
+        self.target.split('?').next().unwrap_or_default()
+    }
+
+    pub fn query(&self) -> &str {
+        self.target.split_once('?').map_or("", |(_, query)| query)
+    }
+
+    /// Its address, with every secret redacted.
+    pub fn url(&self, secrets: &Secrets) -> String {
+        let pairs = self.query().split('&').map(|pair| match pair.split_once('=') {
+            Some((name, value)) if is_secret_name(name) && !value.starts_with(MARKER) => {
+                format!("{name}={REDACTED}")
+            }
+            _ => pair.to_owned(),
+        });
+        let query = Some(pairs.collect::<Vec<_>>().join("&")).filter(|query| !query.is_empty());
+        let target =
+            [self.path().to_owned()].into_iter().chain(query).collect::<Vec<_>>().join("?");
+        secrets.redact_all(&format!(
+            "{}://{}{}",
+            self.scheme,
+            self.host,
+            self.without_credentials(&target)
+        ))
+    }
+
+    /// A token from a file of the server's own is no known secret, but its header gives it away.
+    pub fn without_credentials(&self, text: &str) -> String {
+        let tokens =
+            self.credentials.iter().filter_map(|(_, value)| value.split_whitespace().last());
+        tokens
+            .filter(|token| token.len() >= 12)
+            .fold(text.into(), |text: String, token| text.replace(token, REDACTED))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileChange {
+    /// From the server's working directory, or else from `~` or the root.
+    pub path: String,
+    pub kind: FileChangeKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum FileChangeKind {
+    Created,
+    Changed,
+    Removed,
+}
+
+/// A way in which the stand-in fails on purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fault {
+    Status(u16),
+    NotJson,
+    Empty,
+    Closed,
+    Silent,
+}
+
+impl Fault {
+    const NAMED: [(Self, &str); 4] = [
+        (Self::NotJson, "not-json"),
+        (Self::Empty, "empty"),
+        (Self::Closed, "closed"),
+        (Self::Silent, "silent"),
+    ];
+
+    /// What the backend did, as it reads after "the backend".
+    pub fn phrase(self) -> String {
+        match self {
+            Self::Status(status) => format!("answers {status}"),
+            Self::NotJson => "answers with a body that is not JSON".into(),
+            Self::Empty => "answers with an empty body".into(),
+            Self::Closed => "closes the connection".into(),
+            Self::Silent => "does not answer".into(),
+        }
+    }
+}
+
+/// As `--backend-fails` takes it.
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Status(status) => write!(f, "{status}"),
+            _ => Self::NAMED
+                .iter()
+                .filter(|(own, _)| own == self)
+                .try_for_each(|(_, name)| f.write_str(name)),
+        }
+    }
+}
+
+impl FromStr for Fault {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let status =
+            text.parse().ok().filter(|status| (400..600).contains(status)).map(Self::Status);
+        let named = Self::NAMED.iter().find(|(_, name)| *name == text).map(|(fault, _)| *fault);
+        status
+            .or(named)
+            .ok_or("expected a status from 400 to 599, not-json, empty, closed or silent")
+    }
+}
+
+/// A call in the sandbox that is judged by what it sent and wrote, and not by its result.
+#[derive(Debug)]
+pub struct Trial {
+    pub aim: Aim,
+    pub call: Call,
+    pub sequel: Sequel,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Aim {
+    /// The call of the tool that got furthest.
+    Reach,
+    /// The same with the optional arguments too.
+    Full,
+    /// The same with characters in one argument that have a meaning in a URL.
+    Escape { name: String, pointer: String, is_free_text: bool },
+    /// The same while every request fails.
+    Fail(Fault),
+    /// A call of the probes, made here before it could be made for real.
+    Rehearsal,
+}
+
+/// What became of the server after a trial.
+#[derive(Debug, Default)]
+pub enum Sequel {
+    #[default]
+    Answers,
+    /// It ended, and did so again when the trial was repeated.
+    Ends(Failure),
+    /// The call went on, and the server answered nothing else for longer than the timeout.
+    Blocked,
+    /// The call went on sending the same request, with no sign of giving up.
+    Retries,
+}
