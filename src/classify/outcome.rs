@@ -4,7 +4,7 @@ use super::result::{fields, mentions};
 use crate::model::answer::{Cause, Status};
 use crate::model::catalog::List;
 use crate::model::evidence::{
-    Call, Evidence, Failure, Fetch, Outcome, Outcomes, Probes, Purpose, State, Trial,
+    Aim, Call, Evidence, Failure, Fetch, Outcome, Outcomes, Probes, Purpose, State, Trial,
 };
 use crate::model::finding::Needs;
 
@@ -56,7 +56,9 @@ impl Probes {
         // A tool that gives a plain success when its backend fails may have done just that.
         let could_be_hiding =
             || self.hidden_failures(tool).any(|(_, trial)| trial.call.answer.worked());
-        let ran = |trial: &Trial| trial.call.has_requests() || trial.call.answer.worked();
+        let ran = |trial: &Trial| {
+            trial.call.has_requests() || trial.aim == Aim::Reach && trial.call.answer.worked()
+        };
         let is_exercised = self.trials_of(tool).any(ran);
         match outcome.state {
             State::Worked if !could_be_hiding() => return outcome,

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
+use crate::model::answer::{Answer, Cause};
 use crate::model::evidence::{
-    Aim, BackendRequest, Call, Effects, FileChange, FileChangeKind, MARKER, Trial,
+    Aim, BackendRequest, Call, Effects, Exchange, FileChange, FileChangeKind, MARKER, Trial,
 };
 use crate::util::data::sandbox::*;
 use crate::util::json;
@@ -65,6 +66,13 @@ pub fn is_own_file(path: &str) -> bool {
     // git refreshes its index whenever it reads it.
     any_among(&words(path.rsplit('/').next().unwrap_or(path)), OWN_FILES)
         || path.ends_with(".git/index")
+}
+
+/// Whether an exception may come of what the sandbox lacks: the server missed a value, after a made-up
+/// reply or a connection that failed.
+pub fn may_be_the_sandbox(exchange: &Exchange, answer: &Answer) -> bool {
+    let is_unreal = exchange.effects.as_ref().is_some_and(|own| own.was_misled || own.was_cut_off);
+    answer.cause == Some(Cause::Exception) && is_unreal && !IS_OF_THE_CODE.is_match(&answer.text)
 }
 
 /// A change to the world outside the server.

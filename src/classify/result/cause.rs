@@ -46,6 +46,16 @@ fn is_exception(error: &str, request: Request) -> bool {
     !is_setting && !sent.iter().any(|sent| words(sent).contains(&groups[1].to_lowercase()))
 }
 
+/// Whether the code looked up a key that it had not been sent and that is no setting. Where a backend
+/// has answered, that may as well be the backend's fault.
+pub(super) fn misses_a_key(error: &str, request: Request) -> bool {
+    errors::MISSING_KEY.captures(head(error)).is_some_and(|groups| {
+        let is_sent =
+            json::string_values(request.arguments).iter().any(|sent| sent.contains(&groups[1]));
+        groups[1].contains(char::is_lowercase) && !is_sent
+    })
+}
+
 /// Whether the credential that was not found is one of the tool's records, as for `get_credential`.
 fn lacks_a_record(error: &str, request: Request) -> bool {
     let subject: String = words(request.name).iter().map(|word| singular(word)).collect();

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 pub use self::records::{Records, item_of};
 use crate::model::answer::{Answer, Cause, Size, Status};
-use crate::model::evidence::{Failure, is_complete};
+use crate::model::evidence::{Exchange, Failure, is_complete};
 use crate::util::data::errors;
 use crate::util::json;
 use crate::util::secrets::Secrets;
@@ -42,6 +42,21 @@ pub fn read(
     } else {
         (answer.worked() && is_unrendered()).then_some(Cause::Exception)
     };
+    answer
+}
+
+/// The same, with what the sandbox saw of the call.
+pub fn read_exchange(
+    exchange: &Exchange,
+    request: Request,
+    max_bytes: usize,
+    secrets: &Secrets,
+) -> Answer {
+    let mut answer = read(&exchange.response, request, max_bytes, secrets);
+    let had_no_backend = exchange.effects.as_ref().is_some_and(|own| own.request_count == 0);
+    if had_no_backend && answer.is_error() && cause::misses_a_key(&answer.text, request) {
+        answer.cause = Some(Cause::Exception);
+    }
     answer
 }
 

@@ -128,8 +128,7 @@ pub async fn inside(
     loop {
         let watch = Watch::begin(copy, Script::default()).await?;
         let delivered = watch.deliver(copy, request, delivery, USUAL_GAP).await?;
-        let delivered = watch.end(copy, request, delivered).await?;
-        if !copy.sandbox.stand_in.open_refused_ports() {
+        if let Some(delivered) = watch.end(copy, request, delivered).await? {
             return Ok(delivered);
         }
     }
@@ -164,18 +163,22 @@ impl Watch {
             .await)
     }
 
+    /// `None` if the call is to be made again.
+    ///
     /// A server whose call is still running is killed, so that its retries are not taken for another call's.
     pub async fn end(
         self,
         copy: &mut Sandboxed,
         request: Request<'_>,
         mut delivered: Delivered,
-    ) -> Result<Delivered, Skip> {
+    ) -> Result<Option<Delivered>, Skip> {
         let has_result = |response: &Result<_, _>| matches!(response, Ok(_) | Err(Failure::Rpc(_)));
-        let mut effects = Effects { was_misled: self.was_misled, ..self.sandbox.end_call() };
+        delivered.effects = self.sandbox.end_call();
         let name = request.params["name"].as_str().unwrap_or_default();
-        traffic::set_aside(&mut effects, name, delivered.responses.iter().all(has_result));
-        delivered.effects = Some(effects);
+        if let Some(effects) = &mut delivered.effects {
+            effects.was_misled = self.was_misled;
+            traffic::set_aside(effects, name, delivered.responses.iter().all(has_result));
+        }
         let has_ended = delivered
             .responses
             .iter()
@@ -186,6 +189,9 @@ impl Watch {
         {
             copy.kill().await;
         }
-        if has_ended && self.sandbox.overrun().is_some() { Err(OVERRUN) } else { Ok(delivered) }
+        if has_ended && self.sandbox.overrun().is_some() {
+            return Err(OVERRUN);
+        }
+        Ok(Some(delivered).filter(|own| own.effects.is_some()))
     }
 }

@@ -460,18 +460,14 @@ impl<'a> Executor<'a> {
             file: file.as_deref(),
         };
         let read = |mut exchange: Exchange| {
-            let (answer, is_truncated) = self.read(&mut exchange.response, asked);
+            let (answer, is_truncated) = self.read(&mut exchange, asked);
             (Exchange { is_truncated, links: links.to_vec(), ..exchange }, answer)
         };
         Ok(delivered.exchanges(request).into_iter().map(read).collect())
     }
 
     /// Reads a response, and cuts it down only if the record has no room for it. True if it did.
-    fn read(
-        &mut self,
-        response: &mut Result<Value, Failure>,
-        asked: result::Request,
-    ) -> (Answer, bool) {
+    fn read(&mut self, exchange: &mut Exchange, asked: result::Request) -> (Answer, bool) {
         let room = |kept| match () {
             () if self.policy.is_typed => usize::MAX,
             () if kept < KEPT_BYTES => RESULT_BYTES,
@@ -479,9 +475,9 @@ impl<'a> Executor<'a> {
         };
         let (max_bytes, max_media) =
             (room(self.tally.kept_bytes), room(self.tally.kept_media_bytes));
-        let answer = result::read(response, asked, max_bytes, self.policy.secrets);
+        let answer = result::read_exchange(exchange, asked, max_bytes, self.policy.secrets);
         self.tally.kept_bytes += answer.text.len() + answer.size.structured_bytes.min(max_bytes);
-        let Ok(whole) = response else { return (answer, false) };
+        let Ok(whole) = &mut exchange.response else { return (answer, false) };
         let media = result::media_bytes(whole);
         if media <= max_media && !answer.is_excerpt {
             self.tally.kept_media_bytes += media;

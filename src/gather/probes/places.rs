@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::executor::Skip;
-use crate::classify::traffic::write_in;
+use crate::classify::traffic::{may_be_the_sandbox, write_in};
 use crate::gather::sandboxed::Sandboxed;
 use crate::gather::server::Server;
 use crate::gather::session::Incidents;
@@ -122,7 +122,8 @@ impl<'a> Places<'a> {
         let host = effects.own_requests().last().map(|request| request.host.clone());
         let is_unreal = host.is_some()
             || effects.was_cut_off && !answer.has_content()
-            || effects.was_misled && answer.text.contains(MADE_UP);
+            || effects.was_misled && answer.text.contains(MADE_UP)
+            || may_be_the_sandbox(exchange, answer);
         self.hosts.extend(host.map(|host| (tool.into(), host)));
         // An empty result may be all that a tool says when it lacks a socket or a process.
         let is_proof = answer.has_content() && !effects.was_misled && !effects.was_cut_off;

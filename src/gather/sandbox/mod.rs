@@ -9,6 +9,7 @@ mod trust;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
@@ -57,6 +58,7 @@ pub struct Sandbox {
     seal: Arc<Seal>,
     pub stand_in: StandIn,
     files: Mutex<Files>,
+    is_repeating: AtomicBool,
     cwd: PathBuf,
     bridge: OnceLock<Bridge>,
     /// The setup's process group, in which a service may still run.
@@ -86,6 +88,7 @@ impl Sandbox {
             seal,
             stand_in,
             files: files.into(),
+            is_repeating: false.into(),
             cwd,
             bridge: OnceLock::new(),
             setup: OnceLock::new(),
@@ -130,16 +133,22 @@ impl Sandbox {
 
     /// Begins to watch a call, which the stand-in answers by `script`.
     pub fn begin_call(&self, script: Script) {
-        if script.fault.is_none() {
+        if script.fault.is_none() && !self.is_repeating.load(Ordering::Relaxed) {
             self.files().changes();
         }
         self.stand_in.begin(script);
     }
 
     /// What the call has sent and written. Files are not looked at while the backend fails.
-    pub fn end_call(&self) -> Effects {
+    ///
+    /// `None` if the stand-in was not listening where the call connected, and now is. The call is then to
+    /// be made again, and what it wrote so far is counted for that try.
+    pub fn end_call(&self) -> Option<Effects> {
         let (effects, had_fault) = self.stand_in.end();
-        Effects { files: if had_fault { Vec::new() } else { self.files().changes() }, ..effects }
+        let is_to_be_repeated = self.stand_in.open_refused_ports();
+        self.is_repeating.store(is_to_be_repeated, Ordering::Relaxed);
+        let files = || if had_fault { Vec::new() } else { self.files().changes() };
+        (!is_to_be_repeated).then(|| Effects { files: files(), ..effects })
     }
 
     /// The limit for which the server was killed since this was last asked, such as "512 processes".

@@ -13,7 +13,10 @@ const MOST: usize = 20;
 
 pub fn of_tool(evidence: &Evidence, tool: &str) -> ToolEffects {
     let probes = &evidence.probes;
-    let trials = probes.trials_of(tool).filter(|trial| matches!(trial.aim, Aim::Reach | Aim::Full));
+    let trials = probes.trials_of(tool).filter(|trial| {
+        matches!(trial.aim, Aim::Reach | Aim::Full)
+            || trial.aim == Aim::Rehearsal && !trial.call.has_requests()
+    });
     let calls = probes.attempts(tool).map(|(_, call)| call).chain(trials.map(|trial| &trial.call));
     let mut effects = ToolEffects::default();
     for call in calls {

@@ -60,7 +60,8 @@ pub(crate) use regex;
 /// `pattern` in the regex crate's own syntax.
 fn translate(pattern: &str) -> String {
     let opening = pattern.strip_prefix("(?").and_then(|rest| rest.split_once(')'));
-    let (flags, rest) = opening.filter(|(flags, _)| !flags.contains(':')).unwrap_or(("", pattern));
+    let (flags, rest) =
+        opening.filter(|(flags, _)| !flags.contains([':', '<'])).unwrap_or(("", pattern));
     let word = if flags.contains('a') { ASCII_WORD } else { ANY_WORD };
     let mut out = format!("(?u{})", flags.replace('a', ""));
     // The start of the open class, and whether it holds `\w`, whose case is slow to fold and need not be.

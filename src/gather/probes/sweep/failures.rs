@@ -93,12 +93,7 @@ pub async fn one_failure(
     let usual = manner(fault, true, is_thorough);
     let manner =
         Manner { gap: if is_thorough { usual.gap } else { Duration::from_secs(3_600) }, ..usual };
-    loop {
-        let trial = confirmed(copy, secrets, planned, manner.clone()).await?;
-        if !copy.sandbox.stand_in.open_refused_ports() {
-            return Ok(trial);
-        }
-    }
+    confirmed(copy, secrets, planned, manner).await
 }
 
 /// A server that ends is given the same call again, since an earlier one may have been the cause.

@@ -4,11 +4,11 @@ use serde_json::Value;
 
 use super::worker::Worker;
 use super::{repair, shapes, values};
+use crate::classify::traffic;
 use crate::gather::probes::executor::Skip;
 use crate::gather::probes::plan::Plan;
 use crate::model::answer::Status;
 use crate::model::evidence::{Aim, Call, MADE_UP, NEEDS_A_BACKEND};
-use crate::util::data::errors::NULL_ACCESS;
 use crate::util::data::sandbox::ENDS_THE_SERVER;
 use crate::util::text::{any_among, words};
 
@@ -120,12 +120,8 @@ async fn past_replies(
     best
 }
 
-/// Whether an exception cannot be put down to what the sandbox lacks.
 fn is_its_own_fault(call: &Call) -> bool {
-    let is_unreal =
-        call.exchange.effects.as_ref().is_some_and(|own| own.was_misled || own.was_cut_off);
-    !is_unreal
-        || !NULL_ACCESS.is_match(&call.answer.text) && !call.answer.text.contains("is not iterable")
+    !traffic::may_be_the_sandbox(&call.exchange, &call.answer)
 }
 
 /// A call that got no made-up reply is judged as any other.
@@ -138,7 +134,10 @@ async fn keep_local(
     let incidents = worker.copy.server.connector.incidents.take();
     let was_cut_off = last.exchange.effects.as_ref().is_some_and(|own| own.was_cut_off);
     let calls = match last.answer.status {
-        _ if was_cut_off || last.answer.text.contains(MADE_UP) => return Err(NEEDS_A_BACKEND),
+        _ if was_cut_off || last.answer.text.contains(MADE_UP) => {
+            worker.keep(Aim::Rehearsal, last);
+            return Err(NEEDS_A_BACKEND);
+        }
         Status::Hung => return Err("it gave no reply in the sandbox"),
         Status::Crashed if any_among(&words(&last.tool), ENDS_THE_SERVER) => {
             return Err("it ends the server, as its name says");
@@ -148,10 +147,8 @@ async fn keep_local(
         Status::Ok => refused.filter(Call::threw).into_iter().chain([last]).collect(),
         _ => vec![refused.unwrap_or(last)],
     };
-    let calls: Vec<_> = calls
-        .into_iter()
-        .filter(|call| !call.has_requests() && (!call.threw() || is_its_own_fault(call)))
-        .collect();
+    let calls: Vec<_> =
+        calls.into_iter().filter(|call| !call.has_requests() && is_its_own_fault(call)).collect();
     if calls.is_empty() {
         return Err(NEEDS_A_BACKEND);
     }

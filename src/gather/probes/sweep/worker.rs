@@ -115,18 +115,11 @@ impl<'a, 'r> Worker<'a, 'r> {
         if self.silences >= FULL_WAITS {
             session.timeout = session.timeout.min(SHORT_WAIT);
         }
-        loop {
-            let (call, _) =
-                attempt(&mut self.copy, self.shared.secrets, &planned, Manner::with(bodies))
-                    .await?;
-            self.silences +=
-                usize::from(call.answer.status == Status::Hung && !call.has_requests());
-            self.mishaps +=
-                usize::from(matches!(call.answer.status, Status::Hung | Status::Crashed));
-            if !self.copy.sandbox.stand_in.open_refused_ports() {
-                return Ok(call);
-            }
-        }
+        let (call, _) =
+            attempt(&mut self.copy, self.shared.secrets, &planned, Manner::with(bodies)).await?;
+        self.silences += usize::from(call.answer.status == Status::Hung && !call.has_requests());
+        self.mishaps += usize::from(matches!(call.answer.status, Status::Hung | Status::Crashed));
+        Ok(call)
     }
 }
 
@@ -144,12 +137,20 @@ pub async fn attempt(
         params: &params,
         input_schema: planned.tool.input_schema(),
     };
-    let watch = Watch::begin(copy, manner.script).await?;
-    let delivered = watch.deliver(copy, request, Delivery::Once, manner.gap).await?;
+    let (delivered, mut pong) = loop {
+        let watch = Watch::begin(copy, manner.script.clone()).await?;
+        let delivered = watch.deliver(copy, request, Delivery::Once, manner.gap).await?;
+        let pong = if delivered.is_pending() && manner.pings_after_silence {
+            ping(copy).await
+        } else {
+            None
+        };
+        if let Some(delivered) = watch.end(copy, request, delivered).await? {
+            break (delivered, pong);
+        }
+    };
     let is_pending = delivered.is_pending();
-    let mut pong = if is_pending && manner.pings_after_silence { ping(copy).await } else { None };
-    let mut exchange =
-        watch.end(copy, request, delivered).await?.exchanges(request).pop().ok_or(LOST)?;
+    let mut exchange = delivered.exchanges(request).pop().ok_or(LOST)?;
     if !is_pending && manner.pings_after_result {
         pong = ping(copy).await;
     }
@@ -168,8 +169,8 @@ pub async fn attempt(
     if pong.is_some() {
         copy.kill().await;
     }
-    let answer = result::read(
-        &exchange.response,
+    let answer = result::read_exchange(
+        &exchange,
         result::Request { name, arguments, file: None },
         RESULT_BYTES,
         secrets,
