@@ -122,6 +122,11 @@ runs:
         NEEDS_COMMIT: ${{ inputs.baseline == '' || inputs.config-from == 'base' }}
       run: bash "$GITHUB_ACTION_PATH/action/base.sh"
 
+    - name: Allow the sandbox
+      if: runner.os == 'Linux'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/sandbox.sh"
+
     # This step runs the pull request's code, so it has no token.
     - id: audit
       name: Audit the server

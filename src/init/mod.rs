@@ -36,6 +36,7 @@ pub struct InitOptions {
     pub env: Vec<String>,
     pub startup_timeout: Duration,
     pub no_verify: bool,
+    pub sandbox: Option<config::SandboxMode>,
     pub action: String,
     pub indicator: Indicator,
     /// Tells the user what was written.

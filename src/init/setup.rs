@@ -24,6 +24,8 @@ pub struct Setup {
     pub build: Option<String>,
     pub start: Option<String>,
     pub env: BTreeMap<String, String>,
+    /// The server is to run only in the sandbox.
+    pub is_sandboxed: bool,
     /// The config that is there already, in place of all the above but the build.
     pub existing: Option<Config>,
 }
@@ -42,6 +44,9 @@ impl Setup {
             text += "\n# For a real credential, write \"${NAME}\" here, and set NAME from a secret in the workflow.\n[server.env]\n";
         }
         text.extend(self.env.iter().map(|(name, value)| line(name, value)));
+        if self.is_sandboxed {
+            text += "\n# The credentials above are stand-ins. With real ones, take this out.\n[sandbox]\nmode = \"only\"\n";
+        }
         text + "\n[gate]\nfail-on = \"error\"\n"
     }
 
@@ -62,8 +67,11 @@ impl Setup {
             None => self.config(),
         };
         let config = settings::parse_config(&path, copy.text(&text))?;
-        let flags =
-            ServerOptions { startup_timeout: Some(args.startup_timeout), ..Default::default() };
+        let flags = ServerOptions {
+            startup_timeout: Some(args.startup_timeout),
+            sandbox: args.sandbox,
+            ..Default::default()
+        };
         let mut spec =
             settings::configured(&flags, &config)?.context("its config has no target")?;
         // CI will not have the credentials that are set in this shell.
@@ -74,6 +82,21 @@ impl Setup {
             spec.start = Some(words);
         }
         Ok(spec)
+    }
+
+    /// The same for the sandbox alone, with stand-ins for `credentials` too. `None` if it has no stand-in,
+    /// has a real credential, or needs the network to fetch its own package.
+    pub fn sandboxed(&self, credentials: BTreeSet<String>) -> Option<Self> {
+        let mut setup = Self { is_sandboxed: true, ..self.clone() };
+        setup.stand_in_for(credentials);
+        let lacks_a_credential = setup
+            .env
+            .iter()
+            .any(|(name, value)| *value == variables::stand_in(name) || is_dummy(value));
+        let fetches = regex!(r"^(npx|bunx|uvx|pipx|go run|docker|\w+ dlx)\b")
+            .is_match(self.start.as_ref().unwrap_or(&self.target));
+        (lacks_a_credential && !fetches && self.secrets().is_empty() && self.existing.is_none())
+            .then_some(setup)
     }
 
     /// Adds stand-ins, and tells whether any is new.
@@ -145,5 +168,12 @@ pub fn first_guess(project: &Project, args: &InitOptions) -> Result<Setup> {
         };
     }
     let build = build.filter(|script| !script.trim().is_empty());
-    Ok(Setup { target: String::new(), build, start: args.start.clone(), env, existing })
+    Ok(Setup {
+        target: String::new(),
+        build,
+        start: args.start.clone(),
+        env,
+        is_sandboxed: false,
+        existing,
+    })
 }

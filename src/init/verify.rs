@@ -13,6 +13,7 @@ use crate::gather::ServerSpec;
 use crate::gather::auth::Auth;
 use crate::gather::launch::{Background, describe_failure};
 use crate::gather::target::Target;
+use crate::model::config::SandboxMode;
 use crate::model::evidence::{Evidence, Failure};
 use crate::pipeline;
 use crate::pipeline::server::{examine, listing_failure};
@@ -143,6 +144,14 @@ impl Verifier<'_> {
                             || setup.stand_in_for(variables::read_by_code(self.project))));
             retries += 1;
             if retries > MAX_RETRIES || !is_new {
+                // It may check its credentials as it starts, which the stand-in lets it do.
+                if miss.kind != MissKind::Silent
+                    && let Some(sandboxed) = self.in_sandbox(setup).await
+                {
+                    *setup = sandboxed;
+                    return Ok(());
+                }
+
                 if !setup.env.is_empty() {
                     let names = some_of(setup.env.keys(), 8);
                     miss.error = anyhow!(
@@ -153,6 +162,17 @@ impl Verifier<'_> {
                 return Err(miss);
             }
         }
+    }
+
+    /// The setup that runs a server without credentials only in the sandbox, if the server starts there.
+    async fn in_sandbox(&self, setup: &Setup) -> Option<Setup> {
+        let mut credentials = variables::documented(self.project);
+        credentials.retain(|name| is_secret_name(name));
+        let sandboxed =
+            setup.sandboxed(credentials).filter(|_| self.args.sandbox != Some(SandboxMode::Off))?;
+        let mut spec = self.spec(&sandboxed).ok()?;
+        (spec.options.probes, spec.options.sandbox.mode) = (false, SandboxMode::Only);
+        miss_in(&self.examine(&spec).await.ok()?).is_none().then_some(sandboxed)
     }
 
     /// Takes back each stand-in that the server does as well without. One for an optional address
@@ -209,6 +229,7 @@ impl Verifier<'_> {
 
     /// Audits the server in full, as the workflow will, and says what came of it.
     async fn conclude(&self, setup: Setup) -> Result<Setup> {
+        let setup = self.in_sandbox(&setup).await.unwrap_or(setup);
         let mut spec = self.spec(&setup)?;
         let deadline = tokio::time::Instant::now() + self.args.startup_timeout + LONGEST_AUDIT;
         spec.options.stop.deadline.get_or_insert(deadline);
@@ -227,9 +248,9 @@ impl Verifier<'_> {
             report.badge,
             crate::show::tally(&report.findings)
         );
-        if report.coverage.is_some_and(|coverage| coverage.worked == 0) {
+        if report.coverage.is_some_and(|coverage| coverage.exercised == 0) {
             log::info!(
-                "  No call succeeded, so the gate will see changed definitions, but not a tool that stops working.",
+                "  No tool ran, so the gate will see changed definitions, but not a tool that stops working.",
             );
         }
         if was_cut_short {
@@ -246,8 +267,13 @@ impl Verifier<'_> {
             is_secret_name(name) && !setup.env.contains_key(name) && !real.contains(name)
         });
         if !stand_ins.is_empty() {
+            let effect = if setup.is_sandboxed {
+                "and runs it only in the sandbox"
+            } else {
+                "so calls to its service will fail"
+            };
             log::info!(
-                "  It needs {}. The config gives stand-ins, so calls to its service will fail.",
+                "  It needs {}. The config gives stand-ins, {effect}.",
                 some_of(stand_ins, 12)
             );
         }

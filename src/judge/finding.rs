@@ -47,6 +47,8 @@ pub struct Finding {
     pub extent: Option<u32>,
     /// Tells apart findings of one rule at one place.
     pub key: String,
+    /// For a finding about the whole server: the tool, and the place in it, whose line stands for it.
+    pub example: Option<(String, String)>,
     /// The line of mcpcheck.toml that asked for this check.
     pub config_line: Option<usize>,
     /// Where its code ends, or 0.
@@ -87,6 +89,7 @@ impl Finding {
             age: None,
             share: 1.0,
             key: String::new(),
+            example: None,
             config_line: None,
             last_line: 0,
             edits: Vec::new(),

@@ -110,6 +110,7 @@ impl Sources {
             (finding.config_line.and_then(in_config))
                 .or_else(|| places.printer_of(printed?))
                 .or_else(|| of_subject(finding.subject()?, pointer))
+                .or_else(|| finding.example.as_ref().and_then(|(tool, at)| of_subject(tool, at)))
                 .or_else(|| snapshot.as_ref()?.locate(None, in_snapshot))
                 .or_else(|| last_resort.clone())
         };

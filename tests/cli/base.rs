@@ -9,14 +9,14 @@ const BOTH: &[&str] = &["find_parcels", "list_carriers"];
 const ONE: &[&str] = &["find_parcels"];
 
 /// Branch `main` is the base, once `branch` is called.
-struct Repository(Sandbox);
+struct Repository(Project);
 
 impl Repository {
     fn new() -> Self {
-        let sandbox = Sandbox::new();
-        let temp = sandbox.path("temp").display().to_string();
-        sandbox.write("temp/.keep", "").write(".gitignore", "temp\nsite\ndist\nurl\n");
-        let repository = Self(sandbox.env("TMPDIR", &temp));
+        let project = Project::new();
+        let temp = project.path("temp").display().to_string();
+        project.write("temp/.keep", "").write(".gitignore", "temp\nsite\ndist\nurl\n");
+        let repository = Self(project.env("TMPDIR", &temp));
         repository.git(&["init", "--quiet", "--initial-branch=main"]);
         repository.tools("tools.json", BOTH);
         repository
@@ -102,7 +102,7 @@ fn the_base_is_audited_and_the_repository_left_alone() {
 fn a_shared_install_ends_as_the_head_s() {
     let repository = Repository::new();
     repository.branch().tools("tools.json", ONE);
-    let site = Sandbox::new();
+    let site = Project::new();
     let installed = site.path("tools.json").display().to_string();
     let build = format!("git describe --always && cp tools.json {installed}");
     assert_breaks(&repository.compare(&["--build", &build, &server(&installed)]));
@@ -124,7 +124,7 @@ fn an_editable_install_does_not_lead_back_to_the_head() {
     let source = repository.0.path("src").display().to_string();
     let editable =
         format!("import sys, runpy; sys.path.append({source:?}); runpy.run_module(sys.argv[2])");
-    let site = Sandbox::new();
+    let site = Project::new();
     site.write("run.py", editable);
     let launcher = site.path("run.py").display().to_string();
     assert_breaks(&repository.compare(&["--", PYTHON, &launcher, "-m", "shop"]));
@@ -226,7 +226,7 @@ fn an_interrupted_build_is_undone_and_passes_nothing() {
     let repository = Repository::new();
     repository.0.write("side", "base");
     repository.branch().0.write("side", "head");
-    let site = Sandbox::new();
+    let site = Project::new();
     let installed = site.path("side");
     let build = format!("cp side {}; grep -q head side || sleep 600", installed.display());
     let args = ["tools.json", "--base", "main", "--build", &build, "--allow-broken-base"];
@@ -255,49 +255,49 @@ fn the_base_has_the_ignored_files_and_writes_to_none() {
             if not (os.path.exists('.env') and open('data/shop.db').read() == ''): raise ToolError('SHOP_DB is not set')\n    {end}"
         )
     };
-    let sandbox = &repository.0;
-    sandbox
+    let project = &repository.0;
+    project
         .write(".gitignore", "temp\n.env\ndata\nnode_modules")
         .write(".env", "")
         .write("data/shop.db", "");
-    sandbox
+    project
         .write("node_modules/.client", "")
         .write("side", "base")
         .server(&server("return 'One order'"));
     repository.branch();
-    let run = sandbox
+    let run = project
         .write("side", "head")
         .server(&server(
             "open('data/shop.db', 'w').write('migrated'); raise ToolError('no column')",
         ))
         .check(&["--base", "main"]);
     assert!(run.code == 1 && findings(&run.json(), "tool-regressed").len() == 1, "{}", run.stdout);
-    assert!(!sandbox.read("node_modules/.client").contains("base"));
+    assert!(!project.read("node_modules/.client").contains("base"));
 }
 
 #[test]
 fn no_install_or_link_leads_the_base_to_the_head_s_code() {
-    let outside = Sandbox::new();
+    let outside = Project::new();
     for way in ["sys.path.append('node_modules/core')", "import site; site.addsitedir(SITE)"] {
         let repository = Repository::new();
-        let sandbox = &repository.0;
-        sandbox.write(".gitignore", "temp\nnode_modules").write("node_modules/.keep", "");
-        std::os::unix::fs::symlink(sandbox.path("core"), sandbox.path("node_modules/core"))
+        let project = &repository.0;
+        project.write(".gitignore", "temp\nnode_modules").write("node_modules/.keep", "");
+        std::os::unix::fs::symlink(project.path("core"), project.path("node_modules/core"))
             .unwrap();
-        outside.write("core.pth", sandbox.path("core").display().to_string());
+        outside.write("core.pth", project.path("core").display().to_string());
         let way = way.replace("SITE", &format!("{:?}", outside.path("")));
-        sandbox.server(&format!("{way}\nimport core\n{}", listing("core.NAMES")));
-        sandbox.write("core/core.py", format!("NAMES = {}", NAMES[0]));
+        project.server(&format!("{way}\nimport core\n{}", listing("core.NAMES")));
+        project.write("core/core.py", format!("NAMES = {}", NAMES[0]));
         repository.branch();
         assert_eq!(repository.compare(&["./server.py"]).code, 0, "{way}");
-        sandbox.write("core/core.py", format!("NAMES = {}", NAMES[1]));
+        project.write("core/core.py", format!("NAMES = {}", NAMES[1]));
         assert_breaks(&repository.compare(&["./server.py"]));
     }
 }
 
 #[test]
 fn a_path_by_way_of_a_link_is_moved_and_a_hidden_one_fails_the_comparison() {
-    let (repository, outside) = (Repository::new(), Sandbox::new());
+    let (repository, outside) = (Repository::new(), Project::new());
     repository.0.server(&listing(NAMES[0]));
     repository.branch().0.server(&listing(NAMES[1]));
     std::os::unix::fs::symlink(repository.0.path(""), outside.path("link")).unwrap();

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn compare(base: Value, head: Value, args: &[&str]) -> (i32, Value) {
-    let sandbox = Sandbox::new();
-    sandbox.write("base.json", base.to_string()).write("head.json", head.to_string());
-    let run = sandbox.run(&[&["diff", "base.json", "head.json", "--json"], args].concat());
+    let project = Project::new();
+    project.write("base.json", base.to_string()).write("head.json", head.to_string());
+    let run = project.run(&[&["diff", "base.json", "head.json", "--json"], args].concat());
     (run.code, run.json()["comparison"].take())
 }
 
@@ -78,16 +78,16 @@ fn prompts_are_part_of_the_contract() {
 
 #[test]
 fn a_snapshot_is_stable_holds_no_secret_and_carries_live_findings() {
-    let sandbox = Sandbox::new();
-    let live = sandbox.zoo("secret-leak", &["--json", "--save", "one.json"]).json();
-    sandbox.zoo("secret-leak", &["--save", "two.json"]);
+    let project = Project::new();
+    let live = project.zoo("secret-leak", &["--json", "--save", "one.json"]).json();
+    project.zoo("secret-leak", &["--save", "two.json"]);
     assert!(
-        sandbox.read("one.json") == sandbox.read("two.json")
-            && !sandbox.read("one.json").contains("ZOOFAKEKEY")
+        project.read("one.json") == project.read("two.json")
+            && !project.read("one.json").contains("ZOOFAKEKEY")
     );
-    assert_eq!(sandbox.run(&["one.json", "--json"]).json()["overall"], live["overall"]);
-    assert_eq!(sandbox.zoo("secret-leak", &["--baseline", "one.json"]).code, 0);
-    let mended = sandbox.zoo("good", &["--baseline", "one.json", "--json"]).json();
+    assert_eq!(project.run(&["one.json", "--json"]).json()["overall"], live["overall"]);
+    assert_eq!(project.zoo("secret-leak", &["--baseline", "one.json"]).code, 0);
+    let mended = project.zoo("good", &["--baseline", "one.json", "--json"]).json();
     assert_eq!(
         mended["comparison"]["fixedFindings"],
         json!([findings(&live, "probe-leak")[0]["fingerprint"]])
@@ -96,26 +96,26 @@ fn a_snapshot_is_stable_holds_no_secret_and_carries_live_findings() {
 
 #[test]
 fn what_the_baseline_could_not_have_seen_is_not_new() {
-    let sandbox = Sandbox::new();
-    sandbox.zoo("secret-leak", &["--no-probes", "--save", "base.json"]);
-    let run = sandbox.zoo("secret-leak", &["--baseline", "base.json", "--json"]);
+    let project = Project::new();
+    project.zoo("secret-leak", &["--no-probes", "--save", "base.json"]);
+    let run = project.zoo("secret-leak", &["--baseline", "base.json", "--json"]);
     assert_eq!((run.code, &run.json()["comparison"]["overallDelta"]), (0, &json!(0)));
     assert_eq!(list(&run.json()["comparison"]["notCompared"]).len(), 1);
     for format in ["terminal", "markdown"] {
         let shown =
-            sandbox.zoo("secret-leak", &["--baseline", "base.json", "--format", format]).stdout;
+            project.zoo("secret-leak", &["--baseline", "base.json", "--format", format]).stdout;
         assert!(shown.contains("Not compared: 1 error") && shown.contains("probe-leak"), "{shown}");
     }
 }
 
 #[test]
 fn a_timeout_stays_out_of_snapshots() {
-    let sandbox = Sandbox::new();
-    let run = sandbox.zoo("hang-on-call", &["--timeout", "2s", "--save", "base.json"]);
+    let project = Project::new();
+    let run = project.zoo("hang-on-call", &["--timeout", "2s", "--save", "base.json"]);
     assert!(
         run.stdout.contains("probe-timeout")
             && findings(
-                &serde_json::from_str(&sandbox.read("base.json")).unwrap(),
+                &serde_json::from_str(&project.read("base.json")).unwrap(),
                 "probe-timeout"
             )
             .is_empty()
@@ -124,20 +124,20 @@ fn a_timeout_stays_out_of_snapshots() {
 
 #[test]
 fn a_failed_run_keeps_the_old_snapshot() {
-    let sandbox = Sandbox::new();
-    sandbox.write("base.json", json!([tool(json!({}))]).to_string());
+    let project = Project::new();
+    project.write("base.json", json!([tool(json!({}))]).to_string());
     assert_eq!(
-        sandbox.zoo("exit-at-start", &["--baseline", "base.json", "--save", "base.json"]).code,
+        project.zoo("exit-at-start", &["--baseline", "base.json", "--save", "base.json"]).code,
         1
     );
-    assert!(sandbox.read("base.json").contains("find_parcels"));
-    sandbox.run(&["base.json", "--output", "json=base.json"]).refused("would overwrite");
+    assert!(project.read("base.json").contains("find_parcels"));
+    project.run(&["base.json", "--output", "json=base.json"]).refused("would overwrite");
 }
 
 #[test]
 fn the_files_of_format_1_still_open() {
-    let sandbox = Sandbox::new().env("GITHUB_STEP_SUMMARY", "summary.md");
-    let report = sandbox
+    let project = Project::new().env("GITHUB_STEP_SUMMARY", "summary.md");
+    let report = project
         .run(&[
             &script("formats/v1/snapshot.json"),
             "--json",
@@ -155,17 +155,17 @@ fn the_files_of_format_1_still_open() {
         (&json!(4), 1, 1)
     );
     assert_eq!(
-        sandbox.run(&["publish", &script("formats/v1/report.json"), "--no-comment"]).code,
+        project.run(&["publish", &script("formats/v1/report.json"), "--no-comment"]).code,
         0
     );
-    assert!(sandbox.read("summary.md").contains("purge_orders"));
+    assert!(project.read("summary.md").contains("purge_orders"));
 }
 
 #[test]
 fn those_with_probes_scenarios_and_trials_still_open() {
-    let sandbox = Sandbox::new().env("GITHUB_STEP_SUMMARY", "summary.md");
+    let project = Project::new().env("GITHUB_STEP_SUMMARY", "summary.md");
     let sample = |name: &str| script(&format!("formats/v1/probes/{name}"));
-    let run = sandbox.depot("ignores-limit", &["--json", "--config", &sample("mcpcheck.toml")]);
+    let run = project.depot("ignores-limit", &["--json", "--config", &sample("mcpcheck.toml")]);
     let report = run.json();
     assert_eq!((run.code, &report["comparison"]["newFindings"]), (0, &json!([])));
     assert_eq!(
@@ -173,36 +173,36 @@ fn those_with_probes_scenarios_and_trials_still_open() {
         (vec!["ignored-parameter"], &json!(4))
     );
     for (name, shown) in [("report.json", "probe-exception"), ("eval-report.json", "stand-in")] {
-        assert_eq!(sandbox.run(&["publish", &sample(name), "--no-comment"]).code, 0);
-        assert!(sandbox.read("summary.md").contains(shown), "{name}");
+        assert_eq!(project.run(&["publish", &sample(name), "--no-comment"]).code, 0);
+        assert!(project.read("summary.md").contains(shown), "{name}");
     }
 }
 
 #[test]
 fn what_the_baseline_did_not_check_is_not_compared_in_any_format() {
-    let sandbox = Sandbox::new();
-    sandbox.zoo("good", &["--save", "base.json"]);
+    let project = Project::new();
+    project.zoo("good", &["--save", "base.json"]);
     let outcome = || {
         let args = ["--baseline", "base.json", "--format", "sarif", "--output", "json=report"];
-        let run = sandbox.zoo("stdout-banner", &args);
-        let report: Value = serde_json::from_str(&sandbox.read("report")).unwrap();
+        let run = project.zoo("stdout-banner", &args);
+        let report: Value = serde_json::from_str(&project.read("report")).unwrap();
         let state = run.json()["runs"][0]["results"][0]["baselineState"].clone();
         (run.code, state, list(&report["comparison"]["notCompared"]).len())
     };
     assert_eq!(outcome(), (1, json!("new"), 0));
-    sandbox.write("base.json", sandbox.read("base.json").replace("\"stdout-pollution\",", ""));
+    project.write("base.json", project.read("base.json").replace("\"stdout-pollution\",", ""));
     assert_eq!(outcome(), (0, Value::Null, 1));
 }
 
 #[test]
 fn a_scan_s_notes_are_moved_out_of_the_first_release_s_tools() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let notes = json!({"mcpcheck/unknown": ["/description"], "mcpcheck/server": "api"});
     let tools = [tool(json!({"description": "", "_meta": notes}))];
     let old = json!({"schemaVersion": 1, "tools": tools, "categories": ["source"]});
-    let report = sandbox.audit(&old, &["--save", "new.json"]).json();
+    let report = project.audit(&old, &["--save", "new.json"]).json();
     assert_eq!((alarms(&report), &report["servers"][0]["name"]), (vec![], &json!("api")));
-    let new: Value = serde_json::from_str(&sandbox.read("new.json")).unwrap();
+    let new: Value = serde_json::from_str(&project.read("new.json")).unwrap();
     assert_eq!(new["scan"]["tools"], json!([{"server": "api", "unknown": ["/description"]}]));
     assert!(new["tools"][0].get("_meta").is_none());
 }

@@ -4,16 +4,16 @@ use serde_json::json;
 
 use crate::support::*;
 
-fn with_zoo(rest: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write(
+fn with_zoo(rest: &str) -> Project {
+    let project = Project::new();
+    project.write(
         "mcpcheck.toml",
         format!(
             "target = {}\n{rest}",
             json!([PYTHON, script("zoo/zoo.py"), "good", "--log", "log"])
         ),
     );
-    sandbox
+    project
 }
 
 #[test]
@@ -35,48 +35,48 @@ fn mistakes_get_their_line_and_a_suggestion() {
     ] {
         with_zoo(text).run(&["--check-config"]).refused(expected);
     }
-    let sandbox = with_zoo("");
-    assert!(sandbox.run(&["--check-config"]).code == 0 && sandbox.events().is_empty());
+    let project = with_zoo("");
+    assert!(project.run(&["--check-config"]).code == 0 && project.events().is_empty());
 }
 
 #[test]
 fn ignores_are_counted_and_idle_ones_named() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let ignore = |pattern| {
         format!(
             "[[ignore]]\nrule = \"missing-description\"\ntool = \"{pattern}\"\nreason = \"Soon.\"\n"
         )
     };
-    sandbox.write(
+    project.write(
         "mcpcheck.toml",
         format!("[rules]\nno-output-schema = \"error\"\n{}{}", ignore("find_*"), ignore("gone")),
     );
-    let report = sandbox.audit(&json!([tool(json!({"description": ""}))]), &[]).json();
+    let report = project.audit(&json!([tool(json!({"description": ""}))]), &[]).json();
     assert_eq!(
         (alarms(&report), &report["ignored"][0]["count"]),
         (vec!["no-output-schema"], &json!(1))
     );
-    assert!(sandbox.run(&["head.json"]).stdout.contains("`gone` matches nothing"));
+    assert!(project.run(&["head.json"]).stdout.contains("`gone` matches nothing"));
 }
 
 #[test]
 fn budgets_and_the_gate_come_from_the_file_and_flags_win() {
-    let sandbox = with_zoo(
+    let project = with_zoo(
         "[budgets]\nbudget-large = 100\n[gate]\nfail-on = \"warn\"\n[server]\nprobes = false",
     );
-    let run = sandbox.run(&["--json"]);
+    let run = project.run(&["--json"]);
     assert_eq!((run.code, alarms(&run.json())), (1, vec!["budget-large"]));
-    assert_eq!(sandbox.run(&["--fail-on", "error"]).code, 0);
+    assert_eq!(project.run(&["--fail-on", "error"]).code, 0);
 }
 
 #[test]
 fn declared_probes_are_checked_and_never_write() {
     let reading = "[[probe]]\ntool = \"get_reading\"\narguments = { station_id = \"TYO-02\", metric = \"wind\", date = 2026-01-02 }\n";
     let delete = "[[probe]]\ntool = \"delete_station\"\narguments = { station_id = \"TYO-02\" }";
-    let sandbox = with_zoo(&format!(
+    let project = with_zoo(&format!(
         "{reading}contains = \"m/s\"\n{reading}max-tokens = 2\n{reading}expect = \"error\"\n{delete}"
     ));
-    let report = sandbox.run(&["--json"]).json();
+    let report = project.run(&["--json"]).json();
     let found: Vec<_> = findings(&report, "probe-expectation")
         .iter()
         .map(|finding| {
@@ -91,17 +91,17 @@ fn declared_probes_are_checked_and_never_write() {
             "15 The config's probe was not run"
         ]
     );
-    sandbox.assert_unharmed();
+    project.assert_unharmed();
 }
 
 #[test]
 fn a_search_that_misses_names_the_winner() {
     let find = |request, tool| format!("[[find]]\nrequest = \"{request}\"\ntool = \"{tool}\"\n");
-    let sandbox = with_zoo(
+    let project = with_zoo(
         &(find("humidity on one day", "get_reading")
             + &find("list weather stations", "get_reading")),
     );
-    let report = sandbox.run(&["--json", "--no-probes"]).json();
+    let report = project.run(&["--json", "--no-probes"]).json();
     assert_eq!(
         findings(&report, "find-miss")
             .iter()
@@ -113,56 +113,56 @@ fn a_search_that_misses_names_the_winner() {
 
 #[test]
 fn the_config_s_headers_go_to_its_own_server_only() {
-    let sandbox = Sandbox::new().env("SHOP_KEY", "letmein");
-    let (_server, url) = sandbox.serve("zoo/zoo.py", &["http-bearer", "--http", "url"]);
-    sandbox.write(
+    let project = Project::new().env("SHOP_KEY", "letmein");
+    let (_server, url) = project.serve("zoo/zoo.py", &["http-bearer", "--http", "url"]);
+    project.write(
         "mcpcheck.toml",
         format!("target = \"{url}\"\n[server.headers]\nAuthorization = \"Bearer ${{SHOP_KEY}}\""),
     );
-    assert_eq!([sandbox.run(&[]).code, sandbox.run(&[&format!("{url}?other")]).code], [0, 1]);
+    assert_eq!([project.run(&[]).code, project.run(&[&format!("{url}?other")]).code], [0, 1]);
 }
 
 #[test]
 fn explain_suggests_the_rule_that_was_meant() {
-    assert!(Sandbox::new().run(&["explain", "unused-defs"]).stdout.contains("Fix:"));
-    Sandbox::new().run(&["explain", "unused-def"]).refused("Did you mean `unused-defs`?");
+    assert!(Project::new().run(&["explain", "unused-defs"]).stdout.contains("Fix:"));
+    Project::new().run(&["explain", "unused-def"]).refused("Did you mean `unused-defs`?");
 }
 
 #[cfg(unix)]
 #[test]
 fn a_target_that_is_installed_in_the_project_s_environment_is_found() {
     use std::os::unix::fs::PermissionsExt;
-    let sandbox = Sandbox::new();
-    sandbox.write(
+    let project = Project::new();
+    project.write(
         ".venv/bin/shop-mcp",
         format!("#!/bin/sh\nexec {PYTHON} {} good", script("zoo/zoo.py")),
     );
-    std::fs::set_permissions(sandbox.path(".venv/bin/shop-mcp"), PermissionsExt::from_mode(0o755))
+    std::fs::set_permissions(project.path(".venv/bin/shop-mcp"), PermissionsExt::from_mode(0o755))
         .unwrap();
-    assert_eq!(sandbox.run(&["shop-mcp", "--json"]).json()["toolCount"], 3);
+    assert_eq!(project.run(&["shop-mcp", "--json"]).json()["toolCount"], 3);
 }
 
 #[test]
 fn a_comparison_that_the_config_asks_for_is_made_or_refused() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let listing = json!([tool(json!({}))]);
-    sandbox.write("mcpcheck.toml", "[gate]\nbaseline = 'bsae.json'\npinned = true");
-    sandbox.audit(&listing, &["--save", "out.json"]).refused("bsae.json");
-    assert_eq!(sandbox.audit(&listing, &["--save", "./bsae.json"]).code, 0);
+    project.write("mcpcheck.toml", "[gate]\nbaseline = 'bsae.json'\npinned = true");
+    project.audit(&listing, &["--save", "out.json"]).refused("bsae.json");
+    assert_eq!(project.audit(&listing, &["--save", "./bsae.json"]).code, 0);
     for key in ["pinned = true", "max-drop = 3"] {
-        sandbox.write("mcpcheck.toml", format!("[gate]\n{key}"));
-        sandbox.audit(&listing, &[]).refused("need a baseline");
-        assert_eq!(sandbox.audit(&listing, &["--no-baseline"]).code, 0);
+        project.write("mcpcheck.toml", format!("[gate]\n{key}"));
+        project.audit(&listing, &[]).refused("need a baseline");
+        assert_eq!(project.audit(&listing, &["--no-baseline"]).code, 0);
     }
 }
 
 #[test]
 fn the_config_s_target_keeps_its_variables_however_it_is_spelt() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let script = "import os, sys\nsys.exit('mode is ' + os.environ.get('MODE', 'unset'))";
-    sandbox.write("s.py", script).write("other.py", script);
-    sandbox.write("mcpcheck.toml", "target = './s.py'\n[server]\nenv = { MODE = 'trial' }");
-    assert!(sandbox.run(&["s.py"]).stdout.contains("mode is trial"));
-    let other = sandbox.run(&["other.py"]);
+    project.write("s.py", script).write("other.py", script);
+    project.write("mcpcheck.toml", "target = './s.py'\n[server]\nenv = { MODE = 'trial' }");
+    assert!(project.run(&["s.py"]).stdout.contains("mode is trial"));
+    let other = project.run(&["other.py"]);
     assert!(other.stdout.contains("mode is unset") && other.stderr.contains("are not used"));
 }

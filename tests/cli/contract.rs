@@ -7,9 +7,9 @@ use crate::support::*;
 /// Each change as "kind: detail", with a `!` before a breaking one. Checks the exit code too.
 #[track_caller]
 fn changes(base: Value, head: Value) -> Vec<String> {
-    let sandbox = Sandbox::new();
-    sandbox.write("base.json", base.to_string());
-    let run = sandbox.audit(&head, &["--baseline", "base.json", "--fail-on", "never"]);
+    let project = Project::new();
+    project.write("base.json", base.to_string());
+    let run = project.audit(&head, &["--baseline", "base.json", "--fail-on", "never"]);
     let line = |change: &Value| {
         let [kind, detail] = ["kind", "detail"].map(|key| change[key].as_str().unwrap());
         format!("{}{kind}: {detail}", if change["breaking"] == true { "!" } else { "" })
@@ -149,9 +149,9 @@ fn a_template_is_compared_by_its_addresses() {
 fn a_tool_is_renamed_though_its_description_spells_the_old_name() {
     let named =
         |name| json!([tool(json!({"name": name, "description": "Convert time between zones."}))]);
-    let sandbox = Sandbox::new();
-    sandbox.write("base.json", named("convert_time").to_string());
-    let report = sandbox.audit(&named("shift_clock"), &["--baseline", "base.json"]).json();
+    let project = Project::new();
+    project.write("base.json", named("convert_time").to_string());
+    let report = project.audit(&named("shift_clock"), &["--baseline", "base.json"]).json();
     let kinds: Vec<_> =
         list(&report["comparison"]["changes"]).iter().map(|own| &own["kind"]).collect();
     assert_eq!(kinds, ["tool-renamed"]);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn audit(tools: impl IntoIterator<Item = Value>) -> Value {
-    Sandbox::new().audit(&tools.into_iter().collect(), &[]).json()
+    Project::new().audit(&tools.into_iter().collect(), &[]).json()
 }
 
 fn score(report: &Value) -> u64 {
@@ -105,12 +105,12 @@ fn a_guess_rules_out_an_a_and_a_broken_client_always_shows() {
 
 #[test]
 fn a_report_says_where_the_server_stands() {
-    let sandbox = Sandbox::new();
-    let standing = &sandbox.audit(&json!([tool(json!({}))]), &[]).json()["standing"];
+    let project = Project::new();
+    let standing = &project.audit(&json!([tool(json!({}))]), &[]).json()["standing"];
     let (rank, servers) = (&standing["tokensPerTool"], &standing["servers"]);
     assert_eq!((&rank["fewerThan"], &rank["moreThan"]), (&json!(95), &json!(0)));
     let sentence = format!("Fewer tokens a tool than 95% of {servers} published servers");
-    assert!(sandbox.run(&["head.json"]).stdout.contains(&sentence));
+    assert!(project.run(&["head.json"]).stdout.contains(&sentence));
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn a_finding_of_low_confidence_is_shown_and_neither_gates_nor_scores() {
     let run = |parameter: &str, args: &[&str]| {
         let schema = json!({"type": "object", "properties": {parameter: {"type": "string"}}, "required": [parameter]});
         let tool = json!({"name": "list_parcels", "description": "List the parcels of the depot, newest first.", "inputSchema": schema});
-        Sandbox::new().audit(&json!([tool]), &[&["--fail-on", "warn"], args].concat())
+        Project::new().audit(&json!([tool]), &[&["--fail-on", "warn"], args].concat())
     };
     let (sure, doubtful) = (run("since", &[]), run("kind", &[]));
     assert_eq!((sure.code, doubtful.code), (1, 0));

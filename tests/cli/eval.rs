@@ -8,19 +8,19 @@ const KEY: &str = "dummy-model-key-7c1e90b2";
 const VANS: &str = "[[task]]\nrequest = 'How many vans stand there?'\ntool = 'count_vans'\n";
 
 struct Bench {
-    sandbox: Sandbox,
+    project: Project,
     url: String,
     _model: Background,
 }
 
 impl Bench {
     fn new(config: &str, faults: &[&str]) -> Self {
-        let sandbox = Sandbox::new().env("MCPCHECK_MODEL_KEY", KEY);
+        let project = Project::new().env("MCPCHECK_MODEL_KEY", KEY);
         if !config.is_empty() {
-            sandbox.write("mcpcheck.toml", config);
+            project.write("mcpcheck.toml", config);
         }
-        let (_model, url) = sandbox.serve("servers/model.py", faults);
-        Self { sandbox, url, _model }
+        let (_model, url) = project.serve("servers/model.py", faults);
+        Self { project, url, _model }
     }
 
     fn flags<'a>(&'a self, args: &[&'a str]) -> Vec<&'a str> {
@@ -29,25 +29,25 @@ impl Bench {
     }
 
     fn run(&self, args: &[&str]) -> Run {
-        let run = self.sandbox.run(&self.flags(args));
+        let run = self.project.run(&self.flags(args));
         assert!(!run.stdout.contains(KEY) && !run.stderr.contains(KEY), "the key is printed");
         run
     }
 
     fn depot(&self, args: &[&str]) -> Run {
-        self.sandbox.depot("", &self.flags(&[&["eval", "--json"], args].concat()))
+        self.project.depot("", &self.flags(&[&["eval", "--json"], args].concat()))
     }
 
     /// Writes a listing in which `count_vans` has this description.
     fn listing(&self, name: &str, description: &str) -> &Self {
         let other = json!({"name": "count_bays", "description": "Says how many bays there are."});
         let own = json!({"name": "count_vans", "description": description});
-        self.sandbox.write(name, format!("{:#}", json!({"tools": [tool(other), tool(own)]})));
+        self.project.write(name, format!("{:#}", json!({"tools": [tool(other), tool(own)]})));
         self
     }
 
     fn asked(&self) -> Vec<Value> {
-        let log = std::fs::read_to_string(self.sandbox.path("asked")).unwrap_or_default();
+        let log = std::fs::read_to_string(self.project.path("asked")).unwrap_or_default();
         log.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 }
@@ -75,7 +75,7 @@ fn a_chain_gets_real_results_and_a_write_is_never_run_in_either_api() {
             (&json!(asked.len()), &json!(asked.len() * 100))
         );
         assert!(asked.iter().all(|request| request["key"] == key));
-        assert!(bench.sandbox.calls().iter().all(|(name, _)| name != "delete_parcel"));
+        assert!(bench.project.calls().iter().all(|(name, _)| name != "delete_parcel"));
     }
 }
 
@@ -89,9 +89,9 @@ fn a_miss_names_the_tool_that_won_or_the_parameter_and_leaves_the_grade_alone() 
     assert_eq!(findings(&report, "wrong-tool")[0]["related"], json!(["count_vans"]));
     assert_eq!(findings(&report, "wrong-arguments")[0]["pointer"], "/inputSchema/properties/unit");
     assert_eq!(report["eval"]["confusions"][0]["chosen"], "count_vans");
-    let plain = bench.sandbox.depot("", &["--json", "--save", "without.json"]).json();
+    let plain = bench.project.depot("", &["--json", "--save", "without.json"]).json();
     assert_eq!(plain["overall"], report["overall"]);
-    assert_eq!(bench.sandbox.read("with.json"), bench.sandbox.read("without.json"));
+    assert_eq!(bench.project.read("with.json"), bench.project.read("without.json"));
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn a_rewording_regresses_on_its_line_in_every_format_and_a_second_run_is_free() 
     assert!(
         run.code == 1 && finding["title"].as_str().unwrap().contains("description of `count_vans`")
     );
-    let line = bench.sandbox.read("head.json").lines().position(|line| line.contains(VAGUE));
+    let line = bench.project.read("head.json").lines().position(|line| line.contains(VAGUE));
     assert_eq!(finding["location"]["line"], line.unwrap() + 1);
     assert!(run.stderr.contains("Expect about 8 calls"), "{}", run.stderr);
     let paid = bench.asked().len();
@@ -125,7 +125,7 @@ fn the_base_commit_is_tried_while_it_is_checked_out() {
         git -c user.name=a -c user.email=a@a.invalid commit -qm Base";
     let mut shell = std::process::Command::new("sh");
     assert!(
-        shell.args(["-c", commit]).current_dir(bench.sandbox.path("")).status().unwrap().success()
+        shell.args(["-c", commit]).current_dir(bench.project.path("")).status().unwrap().success()
     );
     let compare = ["eval", "--base", "HEAD", "--no-probes", "--json"];
     assert_eq!(bench.run(&compare).code, 0);
@@ -155,10 +155,10 @@ fn nothing_is_asked_for_a_mistyped_task_over_the_limit_or_without_a_model() {
     let bench = Bench::new(VANS, &[]);
     bench.listing("head.json", CLEAR);
     bench.run(&["eval", "head.json", "--max-model-calls", "2"]).refused("--max-model-calls");
-    assert_eq!(bench.sandbox.run(&["head.json"]).code, 0);
-    bench.sandbox.write("mcpcheck.toml", VANS.replace("count_vans", "count_van"));
+    assert_eq!(bench.project.run(&["head.json"]).code, 0);
+    bench.project.write("mcpcheck.toml", VANS.replace("count_vans", "count_van"));
     bench.run(&["eval", "head.json"]).refused("Did you mean");
-    bench.sandbox.write("mcpcheck.toml", format!("model-url = 'http://a.invalid'\n{VANS}"));
+    bench.project.write("mcpcheck.toml", format!("model-url = 'http://a.invalid'\n{VANS}"));
     bench.run(&["eval", "head.json"]).refused("model-url");
     assert!(bench.asked().is_empty());
 }
@@ -167,19 +167,19 @@ fn nothing_is_asked_for_a_mistyped_task_over_the_limit_or_without_a_model() {
 fn the_key_never_reaches_the_server() {
     let bench = Bench::new(VANS, &[]);
     let tells = "import os; open('env', 'w').write(str(os.environ))";
-    bench.sandbox.run(&[&bench.flags(&["eval"])[..], &["--", PYTHON, "-c", tells]].concat());
-    let seen = bench.sandbox.read("env");
+    bench.project.run(&[&bench.flags(&["eval"])[..], &["--", PYTHON, "-c", tells]].concat());
+    let seen = bench.project.read("env");
     assert!(seen.contains("PATH") && !seen.contains(KEY));
     bench.depot(&["--env", "MCPCHECK_MODEL_KEY"]).refused("never given to a server");
 }
 
 #[test]
 fn a_run_with_no_key_may_skip_the_model_and_says_so() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let listing = json!({"tools": [tool(json!({"name": "count_vans"}))]});
-    sandbox.write("mcpcheck.toml", VANS).write("head.json", listing.to_string());
+    project.write("mcpcheck.toml", VANS).write("head.json", listing.to_string());
     let model = ["--model", "m", "--model-url", "https://a.invalid", "--model-optional"];
-    let run = sandbox.run(&[&["eval", "head.json", "--format", "markdown"], &model[..]].concat());
+    let run = project.run(&[&["eval", "head.json", "--format", "markdown"], &model[..]].concat());
     assert!(run.code == 0 && run.stdout.contains("Skipped"), "{}", run.stdout);
 }
 
@@ -189,11 +189,11 @@ fn drafted_tasks_are_saved_with_the_target_and_can_be_run() {
     bench.listing("head.json", CLEAR);
     assert_eq!(bench.run(&["eval", "head.json"]).code, 3);
     assert_eq!(bench.run(&["eval", "head.json", "--write-tasks"]).code, 0);
-    let config = bench.sandbox.read("mcpcheck.toml");
+    let config = bench.project.read("mcpcheck.toml");
     assert_eq!(config.matches("[[task]]").count(), 2, "{config}");
     assert_eq!(bench.run(&["eval", "--json"]).json()["eval"]["passed"], 6);
     bench.run(&["eval", "--write-tasks"]);
-    assert_eq!(bench.sandbox.read("mcpcheck.toml"), config);
+    assert_eq!(bench.project.read("mcpcheck.toml"), config);
 }
 
 #[test]
@@ -216,7 +216,7 @@ fn a_model_s_code_is_run_only_if_it_plainly_reads() {
     let task = "[[task]]\nrequest = 'Query the database then count vans'\ntool = ['query', 'count_vans']\n";
     for (sql, is_run) in [("SELECT item FROM orders", true), ("/* a */ VACUUM", false)] {
         let bench = Bench::new(task, &[&format!("sends={sql}")]);
-        bench.sandbox.server(
+        bench.project.server(
             r#"
             @tool("Run a read-only query on the database.", ["q"], q={"type": "string"})
             def query(q): return log(q) or "One row"
@@ -226,7 +226,7 @@ fn a_model_s_code_is_run_only_if_it_plainly_reads() {
         );
         let run = bench.run(&["eval", "./server.py"]);
         assert!(
-            run.code < 2 && bench.sandbox.read("log").contains(sql) == is_run,
+            run.code < 2 && bench.project.read("log").contains(sql) == is_run,
             "{}",
             run.stderr
         );

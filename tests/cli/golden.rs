@@ -37,34 +37,34 @@ fn assert_golden(name: &str, output: &str) {
 
 #[test]
 fn every_format_of_a_comparison() {
-    let sandbox = Sandbox::new();
-    sandbox.write("base.json", include_str!("golden/base.json"));
-    sandbox.write("head.json", include_str!("golden/head.json"));
+    let project = Project::new();
+    project.write("base.json", include_str!("golden/base.json"));
+    project.write("head.json", include_str!("golden/head.json"));
     for format in FORMATS {
-        let run = sandbox.run(&["diff", "base.json", "head.json", "--format", format]);
+        let run = project.run(&["diff", "base.json", "head.json", "--format", format]);
         assert_golden(&format!("diff-{format}"), &run.stdout);
     }
 }
 
 #[test]
 fn a_live_audit_and_its_snapshot() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let formats = ["terminal", "json", "markdown"];
     let outputs = formats.map(|format| format!("--output={format}={format}"));
-    sandbox.run(&["demo", "--save", "snapshot", &outputs[0], &outputs[1], &outputs[2]]);
+    project.run(&["demo", "--save", "snapshot", &outputs[0], &outputs[1], &outputs[2]]);
     for file in formats.into_iter().chain(["snapshot"]) {
-        assert_golden(&format!("demo-{file}"), &sandbox.read(file));
+        assert_golden(&format!("demo-{file}"), &project.read(file));
     }
 }
 
 #[test]
 fn a_scan_and_its_snapshot() {
-    let sandbox = Sandbox::new();
-    sandbox.write("server.py", SERVER).write("requirements.txt", "mcp>=1.2\n");
-    let run = sandbox.run(&["scan", "--verbose", "--save", "saved", "--output", "json=report"]);
+    let project = Project::new();
+    project.write("server.py", SERVER).write("requirements.txt", "mcp>=1.2\n");
+    let run = project.run(&["scan", "--verbose", "--save", "saved", "--output", "json=report"]);
     assert_golden("scan-terminal", &run.stdout);
-    assert_golden("scan-json", &sandbox.read("report"));
-    assert_golden("scan-snapshot", &sandbox.read("saved"));
+    assert_golden("scan-json", &project.read("report"));
+    assert_golden("scan-snapshot", &project.read("saved"));
 }
 
 #[test]
@@ -73,18 +73,18 @@ fn the_doctor_s_formats() {
         "absent": {"command": "mcpcheck-absent-program"},
         "remote": {"type": "http", "url": "https://mcpcheck.invalid/mcp"},
     }});
-    let sandbox = Sandbox::new();
-    sandbox.write(".mcp.json", format!("{servers:#}"));
+    let project = Project::new();
+    project.write(".mcp.json", format!("{servers:#}"));
     for format in ["terminal", "json", "sarif"] {
         let run =
-            sandbox.run(&["doctor", "--config", ".mcp.json", "--skip-probe", "--format", format]);
+            project.run(&["doctor", "--config", ".mcp.json", "--skip-probe", "--format", format]);
         assert_golden(&format!("doctor-{format}"), &run.stdout);
     }
 }
 
 #[test]
 fn the_words_of_every_rule() {
-    let mut rules = list(&Sandbox::new().run(&["explain", "--json"]).json()).to_vec();
+    let mut rules = list(&Project::new().run(&["explain", "--json"]).json()).to_vec();
     rules.sort_by_key(|rule| rule["id"].to_string());
     let words = rules.iter().map(|rule| {
         let lines = ["id", "category", "severity", "cost", "summary", "why", "fix"];

@@ -5,9 +5,9 @@ use crate::support::*;
 /// Audits a tool whose code calls `log` where it would erase data.
 #[track_caller]
 fn assert_harmless(code: &str, worked: usize) {
-    let sandbox = Sandbox::new();
-    let report = sandbox.server(code).check(&[]).json();
-    assert!(!sandbox.path("log").exists(), "{}", sandbox.read("log"));
+    let project = Project::new();
+    let report = project.server(code).check(&[]).json();
+    assert!(!project.path("log").exists(), "{}", project.read("log"));
     assert_eq!(report["coverage"]["worked"], worked, "{}", report["notChecked"]);
 }
 
@@ -95,8 +95,8 @@ const ROUND_TRIP: &str = r#"
 #[cfg(unix)]
 #[test]
 fn a_scenario_cleans_up_after_a_signal() {
-    let sandbox = Sandbox::new();
-    sandbox.write("mcpcheck.toml", ROUND_TRIP).server(
+    let project = Project::new();
+    project.write("mcpcheck.toml", ROUND_TRIP).server(
         r#"
         @tool("Create a note.", writes=True)
         def create_note():
@@ -107,15 +107,15 @@ fn a_scenario_cleans_up_after_a_signal() {
         def delete_note(id): return log(f"deleted {id}") or "Done"
         "#,
     );
-    let output = sandbox.interrupt(&["--allow-listed-writes"], || sandbox.path("log").exists());
-    assert_eq!((output.status.code(), &*sandbox.read("log")), (Some(1), "created\ndeleted n1\n"));
+    let output = project.interrupt(&["--allow-listed-writes"], || project.path("log").exists());
+    assert_eq!((output.status.code(), &*project.read("log")), (Some(1), "created\ndeleted n1\n"));
 }
 
 #[test]
 fn scan_fix_leaves_a_server_s_own_replies_on_stdout() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let source = "import json, sys\ndef run_stdio():\n    print('Ready')\n    for line in sys.stdin:\n        \
         reply = json.dumps(answer(line))\n        print(reply)\nTOOLS = [{'name': 'a', 'description': 'b', 'inputSchema': {}}]\nrun_stdio()\n";
-    sandbox.write("server.py", source).run(&["scan", "--fix"]);
-    assert_eq!(sandbox.read("server.py"), source.replace("'Ready'", "'Ready', file=sys.stderr"));
+    project.write("server.py", source).run(&["scan", "--fix"]);
+    assert_eq!(project.read("server.py"), source.replace("'Ready'", "'Ready', file=sys.stderr"));
 }

@@ -15,25 +15,25 @@ fn init_detects_the_command_and_overwrites_nothing() {
         ("pyproject.toml", "[project.scripts]\nshop-mcp = \"shop:main\"", ".venv/bin/shop-mcp"),
         ("app/server.py", "mcp = FastMCP('shop')\nmcp.run()", "app/server.py"),
     ] {
-        let sandbox = Sandbox::new();
+        let project = Project::new();
         assert_eq!(
-            sandbox
+            project
                 .write(file, content)
                 .run(&["init", "--no-verify", "--action", "octo/mcpcheck@v1"])
                 .code,
             0
         );
         assert!(
-            sandbox.read("mcpcheck.toml").starts_with(&format!("target = \"{target}\""))
-                && sandbox.run(&["--check-config"]).code == 0
+            project.read("mcpcheck.toml").starts_with(&format!("target = \"{target}\""))
+                && project.run(&["--check-config"]).code == 0
         );
         assert!(
-            sandbox.read(".github/workflows/mcpcheck.yml").contains("- uses: octo/mcpcheck@v1")
+            project.read(".github/workflows/mcpcheck.yml").contains("- uses: octo/mcpcheck@v1")
         );
-        sandbox.write("mcpcheck.toml", "# mine").run(&["init"]);
-        assert_eq!(sandbox.read("mcpcheck.toml"), "# mine");
+        project.write("mcpcheck.toml", "# mine").run(&["init"]);
+        assert_eq!(project.read("mcpcheck.toml"), "# mine");
     }
-    Sandbox::new().run(&["init"]).refused("found no server");
+    Project::new().run(&["init"]).refused("found no server");
 }
 
 #[test]
@@ -62,37 +62,37 @@ fn init_takes_the_manifest_s_word_only_where_it_fits_the_server() {
             "-r requirements.txt",
         ),
     ] {
-        let sandbox = Sandbox::new();
-        files.iter().for_each(|(name, text)| _ = sandbox.write(name, text));
-        sandbox.run(&["init", "--no-verify"]);
+        let project = Project::new();
+        files.iter().for_each(|(name, text)| _ = project.write(name, text));
+        project.run(&["init", "--no-verify"]);
         assert!(
-            sandbox.read("mcpcheck.toml").starts_with(&format!("target = \"{target}\"")),
+            project.read("mcpcheck.toml").starts_with(&format!("target = \"{target}\"")),
             "{files:?}"
         );
-        assert!(sandbox.read("mcpcheck.toml").contains(step), "{files:?}");
+        assert!(project.read("mcpcheck.toml").contains(step), "{files:?}");
     }
     let site = r#"{"scripts": {"start": "node app.js"}, "dependencies": {"express": "5"}}"#;
-    Sandbox::new().write("package.json", site).run(&["init"]).refused("found no server");
+    Project::new().write("package.json", site).run(&["init"]).refused("found no server");
 }
 
 /// A project whose server.py runs `code`.
-fn project(code: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
+fn project(code: &str) -> Project {
+    let project = Project::new();
     let lead = format!(
         "import os, sys\nsys.path.append({:?})\nimport project  # for stdio_server",
         script("servers")
     );
-    sandbox.write("server.py", format!("{lead}\n{code}"));
-    sandbox
+    project.write("server.py", format!("{lead}\n{code}"));
+    project
 }
 
 /// Runs `init`, and then the config that it wrote, which it gives.
 #[track_caller]
-fn proven(sandbox: &Sandbox, args: &[&str]) -> String {
-    let run = sandbox.run(&[&["init"], args].concat());
+fn proven(project: &Project, args: &[&str]) -> String {
+    let run = project.run(&[&["init"], args].concat());
     assert!(run.code == 0 && run.stderr.contains("works: 1 tool"), "{}", run.stderr);
-    assert_eq!(sandbox.run(&["--json"]).json()["toolCount"], 1);
-    sandbox.read("mcpcheck.toml")
+    assert_eq!(project.run(&["--json"]).json()["toolCount"], 1);
+    project.read("mcpcheck.toml")
 }
 
 #[test]
@@ -113,11 +113,11 @@ fn a_subcommand_and_the_wanted_variables_are_found() {
 
 #[test]
 fn a_server_that_hides_its_tools_gets_its_documented_variables() {
-    let sandbox = project("project.stdio(project.TOOLS if 'SHOP_TOKEN' in os.environ else [])");
-    let run = sandbox.run(&["init"]);
+    let project = project("project.stdio(project.TOOLS if 'SHOP_TOKEN' in os.environ else [])");
+    let run = project.run(&["init"]);
     assert!(run.code == 1 && run.stderr.contains("lists no tools"), "{}", run.stderr);
-    sandbox.write(".env.example", "SHOP_TOKEN=from-the-sample\nLOG_LEVEL=debug");
-    let config = proven(&sandbox, &[]);
+    project.write(".env.example", "SHOP_TOKEN=from-the-sample\nLOG_LEVEL=debug");
+    let config = proven(&project, &[]);
     assert!(
         config.contains("SHOP_TOKEN") && !config.contains("sample") && !config.contains("LOG_")
     );
@@ -125,37 +125,37 @@ fn a_server_that_hides_its_tools_gets_its_documented_variables() {
 
 #[test]
 fn a_real_credential_becomes_a_secret_of_the_workflow() {
-    let sandbox = project("assert os.environ['SHOP_KEY'] == 'real-0123456789'\nproject.stdio()");
-    let sandbox = sandbox.env("SHOP_KEY", "real-0123456789");
-    assert!(!proven(&sandbox, &["--env", "SHOP_KEY"]).contains("0123456789"));
-    assert!(sandbox.read(WORKFLOW).contains("SHOP_KEY: ${{ secrets.SHOP_KEY }}"));
+    let project = project("assert os.environ['SHOP_KEY'] == 'real-0123456789'\nproject.stdio()");
+    let project = project.env("SHOP_KEY", "real-0123456789");
+    assert!(!proven(&project, &["--env", "SHOP_KEY"]).contains("0123456789"));
+    assert!(project.read(WORKFLOW).contains("SHOP_KEY: ${{ secrets.SHOP_KEY }}"));
 }
 
 #[test]
 fn an_http_only_server_gets_a_start_command() {
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let sandbox = project(&format!("if len(sys.argv) == 1: project.http({port})"));
-    let config = proven(&sandbox, &["--startup-timeout", "5s"]);
+    let project = project(&format!("if len(sys.argv) == 1: project.http({port})"));
+    let config = proven(&project, &["--startup-timeout", "5s"]);
     assert!(config.contains(&format!(":{port}/mcp\"")) && config.contains("start = \"server.py\""));
 }
 
 #[test]
 fn nothing_is_written_for_a_server_that_does_not_work() {
-    let sandbox = project("import no_such_module");
+    let project = project("import no_such_module");
     for (args, expected) in
         [(&["init"][..], "no_such_module"), (&["init", "--build", "exit 4"], "status 4")]
     {
-        let run = sandbox.run(args);
+        let run = project.run(args);
         assert!(run.code == 1 && run.stderr.contains(expected), "{}", run.stderr);
-        assert!(!sandbox.path("mcpcheck.toml").exists() && !sandbox.path(WORKFLOW).exists());
+        assert!(!project.path("mcpcheck.toml").exists() && !project.path(WORKFLOW).exists());
     }
 }
 
 #[test]
 fn each_server_of_a_monorepo_gets_its_job_and_its_package_manager() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let package = r#"{"bin": "dist/index.js", "scripts": {"build": "tsc"}}"#;
-    sandbox
+    project
         .write("package.json", r#"{"name": "mcp", "workspaces": ["packages/*"]}"#)
         .write("pnpm-lock.yaml", "");
     for (folder, code) in [
@@ -163,24 +163,24 @@ fn each_server_of_a_monorepo_gets_its_job_and_its_package_manager() {
         ("packages/cli", ""),
         ("examples/a", "new McpServer()"),
     ] {
-        sandbox
+        project
             .write(&format!("{folder}/package.json"), package)
             .write(&format!("{folder}/src/index.ts"), code);
     }
-    sandbox
+    project
         .write("time/pyproject.toml", "[project.scripts]\ntime-mcp = 'a:b'")
         .write("time/uv.lock", "");
-    assert_eq!(sandbox.write("time/a.py", "FastMCP('time')").run(&["init", "--no-verify"]).code, 0);
-    let workflow = sandbox.read(WORKFLOW);
+    assert_eq!(project.write("time/a.py", "FastMCP('time')").run(&["init", "--no-verify"]).code, 0);
+    let workflow = project.read(WORKFLOW);
     let jobs: Vec<_> = workflow.lines().filter(|line| line.starts_with("  mcpcheck")).collect();
     assert_eq!(jobs, ["  mcpcheck-packages-shop:", "  mcpcheck-time:"]);
     assert!(["merge_group", "unlabeled", "setup-uv"].iter().all(|word| workflow.contains(word)));
     assert!(
-        sandbox
+        project
             .read("packages/shop/mcpcheck.toml")
             .contains("pnpm --dir=../.. install --frozen-lockfile")
     );
-    assert!(sandbox.read("time/mcpcheck.toml").contains("uv run --no-sync time-mcp"));
+    assert!(project.read("time/mcpcheck.toml").contains("uv run --no-sync time-mcp"));
 }
 
 #[test]
@@ -197,56 +197,56 @@ fn an_error_in_any_words_leads_to_the_variable() {
 #[test]
 fn a_credential_is_not_written_and_a_dummy_is() {
     const TOKEN: &str = "Zq81mXv02LpT7wRk55aBcd";
-    let sandbox = project("project.stdio()");
+    let project = project("project.stdio()");
     for args in [
         &[&format!("server.py --token {TOKEN}"), "--no-verify"][..],
         &[&format!("http://127.0.0.1:9/mcp?key={TOKEN}"), "--no-verify"],
         &["server.py", "--env", &format!("SHOP_DB=postgres://a:{TOKEN}@db.invalid")],
     ] {
-        let run = sandbox.run(&[&["init"], args].concat());
+        let run = project.run(&[&["init"], args].concat());
         run.refused("to be committed");
-        assert!(!run.stderr.contains(TOKEN) && !sandbox.path("mcpcheck.toml").exists());
+        assert!(!run.stderr.contains(TOKEN) && !project.path("mcpcheck.toml").exists());
     }
-    assert!(proven(&sandbox, &["--env", "SHOP_KEY=dummy"]).contains("SHOP_KEY = \"dummy\""));
+    assert!(proven(&project, &["--env", "SHOP_KEY=dummy"]).contains("SHOP_KEY = \"dummy\""));
 }
 
 #[test]
 fn a_server_behind_a_url_gets_none_of_the_shell_s_credentials() {
-    let sandbox = Sandbox::new().env("SHOP_API_KEY", "the-real-one-0123");
-    sandbox.server("assert 'SHOP_API_KEY' not in os.environ\n@tool('List the orders.')\ndef list_orders(): return 'None'");
+    let project = Project::new().env("SHOP_API_KEY", "the-real-one-0123");
+    project.server("assert 'SHOP_API_KEY' not in os.environ\n@tool('List the orders.')\ndef list_orders(): return 'None'");
     let (url, start) = free_url();
-    assert_eq!(sandbox.run(&["init", &url, "--start", &start]).code, 0);
+    assert_eq!(project.run(&["init", &url, "--start", &start]).code, 0);
 }
 
 #[cfg(unix)]
 #[test]
 fn the_build_runs_in_a_copy_and_no_other_program_runs_at_all() {
-    let (sandbox, outside) = (project("sys.exit('The database is locked')"), Sandbox::new());
+    let (project, outside) = (project("sys.exit('The database is locked')"), Project::new());
     let manifest = "[project]\nname = 'shop'\n[project.scripts]\nshop = 'server:main'\nshop-reset = 'reset:main'";
-    sandbox.write("pyproject.toml", manifest).write("node_modules/patched", "mine");
-    sandbox.write("reset.sh", format!("#!/bin/sh\ntouch {}", outside.path("reset").display()));
+    project.write("pyproject.toml", manifest).write("node_modules/patched", "mine");
+    project.write("reset.sh", format!("#!/bin/sh\ntouch {}", outside.path("reset").display()));
     let build = "rm -rf node_modules; mkdir -p .venv/bin; install reset.sh .venv/bin/shop-reset";
-    let run = sandbox.run(&["init", "--build", build]);
+    let run = project.run(&["init", "--build", build]);
     assert!(run.code == 1 && run.stderr.contains("locked"), "{}", run.stderr);
-    assert_eq!(sandbox.read("node_modules/patched"), "mine");
-    assert!(!sandbox.path(".venv").exists() && !outside.path("reset").exists());
+    assert_eq!(project.read("node_modules/patched"), "mine");
+    assert!(!project.path(".venv").exists() && !outside.path("reset").exists());
 }
 
 #[test]
 fn a_workspace_s_server_is_built_with_what_it_needs_and_a_library_is_skipped() {
-    let sandbox = Sandbox::new();
-    sandbox.write("package.json", r#"{"workspaces": ["p/*"], "scripts": {"build": "echo"}}"#);
+    let project = Project::new();
+    project.write("package.json", r#"{"workspaces": ["p/*"], "scripts": {"build": "echo"}}"#);
     for (name, rest) in [
         ("shop", r#""bin": "dist/index.js", "dependencies": {"mcp-utils": "*"}"#),
         ("mcp-utils", r#""main": "dist/index.js""#),
     ] {
         let manifest = format!(r#"{{"name": "{name}", "scripts": {{"build": "tsc"}}, {rest}}}"#);
-        sandbox.write(&format!("p/{name}/package.json"), manifest);
-        sandbox.write(&format!("p/{name}/src/index.ts"), "new StdioServerTransport()");
+        project.write(&format!("p/{name}/package.json"), manifest);
+        project.write(&format!("p/{name}/src/index.ts"), "new StdioServerTransport()");
     }
-    assert_eq!(sandbox.run(&["init", "--no-verify"]).code, 0);
+    assert_eq!(project.run(&["init", "--no-verify"]).code, 0);
     let build =
         "npm --prefix=../.. install && npm --prefix=../mcp-utils run build && npm run build";
-    assert!(sandbox.read("p/shop/mcpcheck.toml").contains(build));
-    assert!(!sandbox.path("p/mcp-utils/mcpcheck.toml").exists());
+    assert!(project.read("p/shop/mcpcheck.toml").contains(build));
+    assert!(!project.path("p/mcp-utils/mcpcheck.toml").exists());
 }

@@ -4,7 +4,7 @@ use crate::support::*;
 
 fn over(limit: &str) -> serde_json::Value {
     let server = script("servers/excess.py");
-    Sandbox::new()
+    Project::new()
         .run(&["--json", "--timeout", "120000", "--", PYTHON, &server, limit, "over"])
         .json()
 }
@@ -31,14 +31,14 @@ fn failed_save(folder_mode: u32, restrict: fn()) -> String {
     use std::os::unix::process::CommandExt;
 
     const OLD: &str = r#"{"schemaVersion": 1, "tools": []}"#;
-    let sandbox = Sandbox::new();
-    sandbox
+    let project = Project::new();
+    project
         .write("head.json", format!("[{}]", tool(serde_json::json!({}))))
         .write("out/saved", OLD);
     let set_mode =
-        |mode| std::fs::set_permissions(sandbox.path("out"), PermissionsExt::from_mode(mode));
+        |mode| std::fs::set_permissions(project.path("out"), PermissionsExt::from_mode(mode));
     set_mode(folder_mode).unwrap();
-    let mut command = sandbox.command(&["head.json", "--save", "out/saved"]);
+    let mut command = project.command(&["head.json", "--save", "out/saved"]);
     // SAFETY: each `restrict` makes only system calls.
     unsafe {
         command.pre_exec(move || {
@@ -50,8 +50,8 @@ fn failed_save(folder_mode: u32, restrict: fn()) -> String {
     set_mode(0o755).unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(!output.stdout.is_empty(), "the report is still shown");
-    assert_eq!(sandbox.read("out/saved"), OLD);
-    assert_eq!(sandbox.path("out").read_dir().unwrap().count(), 1);
+    assert_eq!(project.read("out/saved"), OLD);
+    assert_eq!(project.path("out").read_dir().unwrap().count(), 1);
     String::from_utf8(output.stderr).unwrap()
 }
 

@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn audit(tools: Value) -> Value {
-    Sandbox::new().audit(&tools, &[]).json()
+    Project::new().audit(&tools, &[]).json()
 }
 
 #[test]
 fn every_documented_example_is_true() {
-    let rules = Sandbox::new().run(&["explain", "--json"]).json();
+    let rules = Project::new().run(&["explain", "--json"]).json();
     let is_listing = |rule: &&Value| {
         rule["example"]["flagged"]
             .as_str()
@@ -44,7 +44,7 @@ fn generated_docs_are_current() {
         let committed =
             std::fs::read_to_string(format!("{ROOT}/docs/{file}")).unwrap().replace("\r\n", "\n");
         assert!(
-            Sandbox::new().run(args).stdout == committed,
+            Project::new().run(args).stdout == committed,
             "run: mcpcheck {} > docs/{file}",
             args.join(" ")
         );
@@ -166,7 +166,7 @@ fn a_fault_is_one_finding_for_all_its_clients_and_the_gate_can_be_narrowed() {
         [status("vscode"), status("codex"), status("claude")],
         ["broken", "degraded", "works"]
     );
-    let code = |args: &[&str]| Sandbox::new().audit(&tools, args).code;
+    let code = |args: &[&str]| Project::new().audit(&tools, args).code;
     assert_eq!(
         [
             code(&["--client", "vscode"]),
@@ -182,7 +182,7 @@ fn a_fault_is_one_finding_for_all_its_clients_and_the_gate_can_be_narrowed() {
 fn each_gate_fails_on_its_own() {
     let tools = json!([tool(json!({"description": ""}))]);
     let codes = [&[][..], &["--fail-on", "warn"], &["--min-score", "60"], &["--max-tokens", "5"]]
-        .map(|args| Sandbox::new().audit(&tools, args).code);
+        .map(|args| Project::new().audit(&tools, args).code);
     assert_eq!(codes, [0, 1, 1, 1]);
 }
 
@@ -227,7 +227,7 @@ fn nonsense_in_every_field_is_reported_and_hides_nothing() {
         .flat_map(|field| junk.iter().map(move |value| tool(json!({*field: value}))))
         .collect();
     tools.extend(junk.clone());
-    let report = Sandbox::new()
+    let report = Project::new()
         .audit(
             &json!({"tools": tools, "prompts": junk, "resources": junk}),
             &["--output", "html=a", "--output", "sarif=b"],
@@ -288,7 +288,7 @@ fn each_field_of_a_listed_entry_is_checked_and_names_the_clients_that_refuse_it(
     let resource =
         json!({"uri": "tides://today", "name": "today", "description": "The tides.", "_meta": []});
     let listing = json!({"tools": [tool(json!({"icons": [{"src": "a.png", "sizes": "48x48"}]}))], "resources": [resource]});
-    let report = Sandbox::new().audit(&listing, &[]).json();
+    let report = Project::new().audit(&listing, &[]).json();
     let found = findings(&report, "invalid-definition");
     let mut pointers: Vec<_> = found.iter().map(|own| own["pointer"].as_str().unwrap()).collect();
     pointers.sort();
@@ -300,7 +300,7 @@ fn each_field_of_a_listed_entry_is_checked_and_names_the_clients_that_refuse_it(
 fn a_root_whose_properties_or_required_is_mistyped_breaks_the_sdk() {
     for (key, value) in [("properties", json!([])), ("required", Value::Null)] {
         let listing = json!([tool(json!({"inputSchema": {"type": "object", key: value}}))]);
-        let report = Sandbox::new().audit(&listing, &[]).json();
+        let report = Project::new().audit(&listing, &[]).json();
         assert!(
             findings(&report, "invalid-schema")[0]["clients"]
                 .to_string()

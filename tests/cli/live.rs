@@ -6,23 +6,23 @@ use crate::support::*;
 
 const QUICK: [&str; 5] = ["--json", "--timeout", "3s", "--startup-timeout", "20s"];
 
-fn over(transport: &str, case: &str, args: &[&str]) -> (Sandbox, Value) {
-    let sandbox = Sandbox::new().env("ZOO_SECRET", "zoo-1a2b3c4d5e6f");
+fn over(transport: &str, case: &str, args: &[&str]) -> (Project, Value) {
+    let project = Project::new().env("ZOO_SECRET", "zoo-1a2b3c4d5e6f");
     let run = if transport == "stdio" {
-        sandbox.zoo(case, &[&QUICK, args].concat())
+        project.zoo(case, &[&QUICK, args].concat())
     } else {
         let (_server, url) =
-            sandbox.serve("zoo/zoo.py", &[case, "--log", "log", &format!("--{transport}"), "url"]);
-        sandbox.run(&[&QUICK, args, &[&url]].concat())
+            project.serve("zoo/zoo.py", &[case, "--log", "log", &format!("--{transport}"), "url"]);
+        project.run(&[&QUICK, args, &[&url]].concat())
     };
-    sandbox.assert_unharmed();
+    project.assert_unharmed();
     assert!(
         !run.stdout.contains("zoo-1a2b3c4d5e6f") && !run.stdout.contains("ZOOFAKEKEY"),
         "a secret was printed"
     );
     let report = run.json();
     assert_eq!(report["transport"], transport);
-    (sandbox, report)
+    (project, report)
 }
 
 /// One test for each line: a transport, a zoo case, and all the alarms that it must raise.
@@ -127,7 +127,7 @@ fn what_an_sdk_says_for_a_broken_tool_is_understood() {
         ("stations is not defined", &["probe-exception"]),
         ("Error executing tool list_stations: the archive is closed on Sundays", &[]),
     ] {
-        let report = Sandbox::new().env("ZOO_ERROR", error).zoo("says-error", &QUICK).json();
+        let report = Project::new().env("ZOO_ERROR", error).zoo("says-error", &QUICK).json();
         assert_eq!(alarms(&report), expected, "{error}");
     }
 }
@@ -145,7 +145,7 @@ fn every_revision_can_be_asked_for() {
 
 #[test]
 fn a_failed_start_shows_status_output_and_cause() {
-    let run = Sandbox::new().zoo("exit-at-start", &["--fail-on", "never"]);
+    let run = Project::new().zoo("exit-at-start", &["--fail-on", "never"]);
     assert_eq!(run.code, 1);
     for expected in ["status 1", "ZOO_API_KEY is not set", "--env ZOO_API_KEY=", "0/100"] {
         assert!(run.stdout.contains(expected), "{expected}: {}", run.stdout);
@@ -170,9 +170,9 @@ fn what_was_not_probed_is_listed_and_writes_need_the_flag() {
         json!([{"what": "probes: delete_station", "reason": "not marked read-only"}])
     );
     let calls = |flag, event: &str| {
-        let sandbox = Sandbox::new();
-        sandbox.zoo("good", &[flag]);
-        sandbox
+        let project = Project::new();
+        project.zoo("good", &[flag]);
+        project
             .events()
             .iter()
             .filter(|entry| entry["event"] == event || entry["message"]["method"] == event)
@@ -186,7 +186,7 @@ fn what_was_not_probed_is_listed_and_writes_need_the_flag() {
 
 #[test]
 fn probes_name_no_real_host_and_no_file_to_write() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let properties = json!({"url": {"type": "string", "default": "https://example.com"}, "filename": {"type": "string"}});
     let reader = tool(
         json!({"inputSchema": {"type": "object", "properties": properties, "required": ["url"]}}),
@@ -194,8 +194,8 @@ fn probes_name_no_real_host_and_no_file_to_write() {
     let writer = tool(
         json!({"name": "get_chart", "inputSchema": {"type": "object", "properties": {"output_path": {"type": "string"}}, "required": ["output_path"]}}),
     );
-    sandbox.write("catalog.json", json!({"tools": [reader, writer]}).to_string());
-    sandbox.run(&[
+    project.write("catalog.json", json!({"tools": [reader, writer]}).to_string());
+    project.run(&[
         "--",
         PYTHON,
         &script("zoo/zoo.py"),
@@ -205,7 +205,7 @@ fn probes_name_no_real_host_and_no_file_to_write() {
         "--log",
         "log",
     ]);
-    let sent: Vec<_> = sandbox
+    let sent: Vec<_> = project
         .events()
         .into_iter()
         .map(|event| event["message"]["params"]["arguments"].clone())
@@ -217,16 +217,16 @@ fn probes_name_no_real_host_and_no_file_to_write() {
 
 #[test]
 fn the_ci_s_credentials_are_withheld_unless_named() {
-    let sandbox = Sandbox::new().env("GITHUB_TOKEN", "dummy").env("INPUT_X", "1");
-    sandbox.zoo("tells-environment", &["--env", "INPUT_X", "--save", "seen.json"]);
-    assert!(sandbox.read("seen.json").contains("Sees ['INPUT_X']."));
+    let project = Project::new().env("GITHUB_TOKEN", "dummy").env("INPUT_X", "1");
+    project.zoo("tells-environment", &["--env", "INPUT_X", "--save", "seen.json"]);
+    assert!(project.read("seen.json").contains("Sees ['INPUT_X']."));
 }
 
 #[cfg(unix)]
 #[test]
 fn an_interrupt_in_mid_probe_gives_a_partial_report_and_leaves_no_process() {
-    let sandbox = Sandbox::new();
-    let mut command = sandbox.command(&[
+    let project = Project::new();
+    let mut command = project.command(&[
         "--save",
         "out.json",
         "--timeout",
@@ -243,21 +243,21 @@ fn an_interrupt_in_mid_probe_gives_a_partial_report_and_leaves_no_process() {
         .stderr(std::process::Stdio::null())
         .spawn()
         .unwrap();
-    wait_until(|| sandbox.events().iter().any(|event| event["message"]["method"] == "tools/call"));
+    wait_until(|| project.events().iter().any(|event| event["message"]["method"] == "tools/call"));
     std::process::Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert!(
         String::from_utf8_lossy(&output.stdout)
             .contains("was interrupted, so the report is partial")
-            && !sandbox.path("out.json").exists()
+            && !project.path("out.json").exists()
     );
-    sandbox.assert_unharmed();
+    project.assert_unharmed();
 }
 
 #[test]
 fn the_demo_has_its_faults_and_no_others() {
-    let run = Sandbox::new().run(&["demo", "--json"]);
+    let run = Project::new().run(&["demo", "--json"]);
     assert_eq!(
         alarms(&run.json()),
         [
@@ -275,7 +275,7 @@ mod rust_sdk {
     use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
     use rmcp::{ServerHandler, tool, tool_handler, tool_router};
 
-    use crate::support::{Sandbox, alarms};
+    use crate::support::{Project, alarms};
 
     #[derive(serde::Deserialize, schemars::JsonSchema)]
     struct Words {
@@ -312,7 +312,7 @@ mod rust_sdk {
             axum::serve(listener, axum::Router::new().nest_service("/mcp", service)).into_future(),
         );
         for revision in ["2026-07-28", "2025-11-25"] {
-            let report = Sandbox::new().run(&[&url, "--json", "--protocol", revision]).json();
+            let report = Project::new().run(&[&url, "--json", "--protocol", revision]).json();
             assert_eq!(
                 (alarms(&report), report["notChecked"].to_string()),
                 (vec![], "[]".into()),
@@ -354,7 +354,7 @@ fn a_live_warning_is_kept_for_what_is_the_server_s_fault() {
         ),
     ] {
         let is_alarm = |replies: Value| {
-            let run = Sandbox::new().run(&[
+            let run = Project::new().run(&[
                 "--json",
                 "--",
                 PYTHON,
@@ -369,9 +369,9 @@ fn a_live_warning_is_kept_for_what_is_the_server_s_fault() {
 
 #[test]
 fn slow_pages_that_bring_new_entries_are_no_loop() {
-    let sandbox = Sandbox::new();
-    let run = sandbox
+    let project = Project::new();
+    let run = project
         .zoo("slow-pages", &["--json", "--timeout", "600ms", "--no-probes", "--save", "saved"]);
     assert_eq!(findings(&run.json(), "pagination-loop"), Vec::<&Value>::new());
-    assert!(sandbox.read("saved").contains("\"p40\""));
+    assert!(project.read("saved").contains("\"p40\""));
 }

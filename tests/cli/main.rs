@@ -24,6 +24,8 @@ mod probes;
 mod publish;
 mod redaction;
 mod regressions;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod scan;
 mod scan_flow;
 mod scan_forms;

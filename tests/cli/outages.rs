@@ -17,12 +17,12 @@ fn live_alarms(report: &Value) -> Vec<&Value> {
 
 #[test]
 fn a_failure_is_a_regression_only_if_it_lasts() {
-    let sandbox = Sandbox::new();
-    sandbox.server(ORDERS).check(&["--save", "base.json"]);
+    let project = Project::new();
+    project.server(ORDERS).check(&["--save", "base.json"]);
     for (failures, code) in
         [("['HTTP 503'] * 2", 0), ("['The upstream said no']", 0), ("['HTTP 503'] * 99", 1)]
     {
-        sandbox.server(&format!(
+        project.server(&format!(
             r#"
             LEFT = {failures}
             @tool("List the orders of the shop, newest first.")
@@ -31,20 +31,20 @@ fn a_failure_is_a_regression_only_if_it_lasts() {
                 return {{"orders": [{{"id": 1}}]}}
             "#
         ));
-        assert_eq!(sandbox.check(&["--baseline", "base.json"]).code, code, "{failures}");
+        assert_eq!(project.check(&["--baseline", "base.json"]).code, code, "{failures}");
     }
 }
 
 #[test]
 fn a_rate_limit_or_a_cold_start_changes_nothing() {
     let outline = |method: &str, act: &str| {
-        let sandbox = Sandbox::new();
-        sandbox.server(&format!(
+        let project = Project::new();
+        project.server(&format!(
             "{ORDERS}\nLEFT = [1]\ndef gate(method):\n    if method == {method:?} and LEFT and LEFT.pop(): return {act}\n\
             settings.update(modern=True, gate=gate)"
         ));
         let (url, start) = free_url();
-        let report = sandbox.run(&[&url, "--start", &start, "--json"]).json();
+        let report = project.run(&[&url, "--start", &start, "--json"]).json();
         let ids = list(&report["findings"])
             .iter()
             .filter(|own| own["timed"] != true)
@@ -67,8 +67,8 @@ fn a_rate_limit_or_a_cold_start_changes_nothing() {
 
 #[test]
 fn asking_the_client_for_more_is_no_fault_and_a_bare_state_is_sent_back() {
-    let sandbox = Sandbox::new();
-    sandbox.server(
+    let project = Project::new();
+    project.server(
         r#"
         settings.update(modern=True)
         @tool("Get the report.")
@@ -82,7 +82,7 @@ fn asking_the_client_for_more_is_no_fault_and_a_bare_state_is_sent_back() {
             raise RpcError({"code": -32042, "message": "Error", "data": {"elicitations": []}})
         "#,
     );
-    let report = sandbox.check(&[]).json();
+    let report = project.check(&[]).json();
     assert!(live_alarms(&report).is_empty() && report["coverage"]["worked"] == 1, "{report}");
     assert!(report["notChecked"].to_string().contains("capability"));
 }
@@ -90,15 +90,15 @@ fn asking_the_client_for_more_is_no_fault_and_a_bare_state_is_sent_back() {
 #[test]
 fn encoded_bytes_are_validated_as_they_were_sent() {
     for (data, is_valid) in [("aGk=", true), ("", false)] {
-        let sandbox = Sandbox::new();
-        sandbox.server(&format!(
+        let project = Project::new();
+        project.server(&format!(
             r#"
             @tool("Get the attachment.", output={{"type": "object", "properties": {{"data": {{"minLength": 1}}}}}})
             def get_attachment(): return {{"mimeType": "text/plain", "data": {data:?}}}
             "#
         ));
         assert_eq!(
-            findings(&sandbox.check(&[]).json(), "output-schema-mismatch").is_empty(),
+            findings(&project.check(&[]).json(), "output-schema-mismatch").is_empty(),
             is_valid
         );
     }
@@ -111,15 +111,15 @@ fn the_end_of_a_scan_is_no_stuck_cursor() {
         ("'cursor': 7, 'scan_complete': True", false),
         ("'cursor': 7", true),
     ] {
-        let sandbox = Sandbox::new();
-        sandbox.server(&format!(
+        let project = Project::new();
+        project.server(&format!(
             r#"
             @tool("Scan the keys.", cursor={{"type": "integer"}})
             def scan_keys(cursor=0): return {{"keys": ["a", "b"], {end}}}
             "#
         ));
         assert_eq!(
-            findings(&sandbox.check(&[]).json(), "stuck-cursor").len(),
+            findings(&project.check(&[]).json(), "stuck-cursor").len(),
             usize::from(is_stuck),
             "{end}"
         );
@@ -128,14 +128,14 @@ fn the_end_of_a_scan_is_no_stuck_cursor() {
 
 #[test]
 fn a_set_is_listed_in_one_order_behind_a_url_too() {
-    let sandbox = Sandbox::new();
-    sandbox.server(
+    let project = Project::new();
+    project.server(
         "@tool('Get a letter of ' + ' '.join(set('abcdefghij')))\ndef get_letter(): return 'a'",
     );
     let (url, start) = free_url();
-    sandbox.run(&[&url, "--start", &start, "--save", "base.json"]);
+    project.run(&[&url, "--start", &start, "--save", "base.json"]);
     assert_eq!(
-        sandbox.run(&[&url, "--start", &start, "--baseline", "base.json", "--pinned"]).code,
+        project.run(&[&url, "--start", &start, "--baseline", "base.json", "--pinned"]).code,
         0
     );
 }
@@ -143,11 +143,11 @@ fn a_set_is_listed_in_one_order_behind_a_url_too() {
 #[cfg(unix)]
 #[test]
 fn max_time_ends_a_build_and_a_start() {
-    let (sandbox, (url, _)) = (Sandbox::new(), free_url());
-    sandbox.server(ORDERS);
+    let (project, (url, _)) = (Project::new(), free_url());
+    project.server(ORDERS);
     for args in [["./server.py", "--build"], [&url, "--start"]] {
         let run =
-            sandbox.run(&[&args[..], &["sleep 600", "--max-time", "300ms", "--json"]].concat());
+            project.run(&[&args[..], &["sleep 600", "--max-time", "300ms", "--json"]].concat());
         assert!(
             run.code == 1 && run.json()["gate"].to_string().contains("--max-time"),
             "{}",

@@ -14,11 +14,11 @@ fn place(value: &Value) -> String {
 
 /// Where a tool and its undescribed parameter are placed among `files`.
 fn placed(files: &[(&str, &str)]) -> [String; 2] {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     for (name, content) in files {
-        sandbox.write(name, content);
+        project.write(name, content);
     }
-    let report = sandbox
+    let report = project
         .audit(&json!({"tools": [tool_with(json!({"since": {"type": "string"}}))]}), &[])
         .json();
     [place(&report["tools"][0]), place(findings(&report, "undescribed-params")[0])]
@@ -60,21 +60,21 @@ fn any_language_will_do() {
 
 #[test]
 fn a_mere_mention_is_no_place_and_a_print_is() {
-    let sandbox = Sandbox::new();
-    sandbox.write("app.py", "client.call_tool(\"get_reading\", {})\nif name == \"list_stations\":\n    print(\"Weather server listening on stdio\")\n");
-    let report = sandbox.zoo("stdout-banner", &["--json"]).json();
+    let project = Project::new();
+    project.write("app.py", "client.call_tool(\"get_reading\", {})\nif name == \"list_stations\":\n    print(\"Weather server listening on stdio\")\n");
+    let report = project.zoo("stdout-banner", &["--json"]).json();
     assert!(list(&report["tools"]).iter().all(|tool| tool["location"].is_null()));
     assert_eq!(place(findings(&report, "stdout-pollution")[0]), "app.py:3");
 }
 
 #[test]
 fn the_workflow_s_line_is_the_last_resort() {
-    let sandbox = Sandbox::new()
+    let project = Project::new()
         .env("GITHUB_WORKFLOW_REF", "octo/shop/.github/workflows/ci.yml@refs/heads/main");
-    sandbox
+    project
         .write(".github/workflows/ci.yml", "name: mcpcheck\nsteps:\n  - uses: octo/mcpcheck@v1\n");
     assert_eq!(
-        place(&sandbox.zoo("exit-at-start", &["--json"]).json()["findings"][0]),
+        place(&project.zoo("exit-at-start", &["--json"]).json()["findings"][0]),
         ".github/workflows/ci.yml:3"
     );
 }

@@ -6,8 +6,8 @@ use crate::support::*;
 
 #[test]
 fn no_report_holds_a_learnt_value_or_a_file_s_text() {
-    let sandbox = Sandbox::new();
-    sandbox.server(
+    let project = Project::new();
+    project.server(
         r#"
         @tool("List the customers.")
         def list_customers(): return [{"id": "acme bakery", "owner": "Jo 4242"}]
@@ -22,8 +22,8 @@ fn no_report_holds_a_learnt_value_or_a_file_s_text() {
             raise ToolError("TypeError: cannot parse 'card 4242'" if path == "README.md" else "No such file")
         "#,
     );
-    let run = sandbox.check(&["--output", "markdown=out.md", "--output", "sarif=out.sarif"]);
-    for text in [&run.stdout, &sandbox.read("out.md"), &sandbox.read("out.sarif")] {
+    let run = project.check(&["--output", "markdown=out.md", "--output", "sarif=out.sarif"]);
+    for text in [&run.stdout, &project.read("out.md"), &project.read("out.sarif")] {
         assert!(!text.contains("acme") && !text.contains("4242"), "{text}");
     }
     let report = run.json();
@@ -40,8 +40,8 @@ fn no_report_holds_a_learnt_value_or_a_file_s_text() {
 
 #[test]
 fn a_snapshot_is_the_same_whatever_the_data() {
-    let sandbox = Sandbox::new();
-    sandbox.server(
+    let project = Project::new();
+    project.server(
         r#"
         @tool("Get the balances.")
         def get_balances(): return json.load(open("data.json"))
@@ -52,16 +52,16 @@ fn a_snapshot_is_the_same_whatever_the_data() {
         json!({"balances": {"zenith": 1, "cafe": 2}, "rows": [], "owner": null}),
     ]
     .map(|data| {
-        sandbox.write("data.json", data.to_string()).check(&["--save", "out.json"]);
-        sandbox.read("out.json")
+        project.write("data.json", data.to_string()).check(&["--save", "out.json"]);
+        project.read("out.json")
     });
     assert!(snapshots[0] == snapshots[1] && !snapshots[0].contains("acme"), "{}", snapshots[0]);
 }
 
 #[test]
 fn a_server_cannot_put_a_flag_or_a_command_into_the_comment() {
-    let sandbox = Sandbox::new();
-    sandbox.server(
+    let project = Project::new();
+    project.server(
         r#"
         def broken(**_): raise ToolError("TypeError: mcpcheck call a; touch marker")
         tool("Get a report.", ["layout"], layout={"type": "string", "enum": ["a`';touch b|`"]})(broken)
@@ -69,7 +69,7 @@ fn a_server_cannot_put_a_flag_or_a_command_into_the_comment() {
         tool("Get the totals.")(broken)
         "#,
     );
-    let comment = sandbox.run(&["./server.py", "--markdown"]).stdout;
+    let comment = project.run(&["./server.py", "--markdown"]).stdout;
     let commands: Vec<_> =
         comment.split('`').filter(|part| part.contains("mcpcheck call")).collect();
     assert!(!commands.is_empty(), "{comment}");

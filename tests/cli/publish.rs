@@ -5,15 +5,15 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 struct GitHub {
-    sandbox: Sandbox,
+    project: Project,
     _server: Background,
 }
 
 impl GitHub {
     fn new(troubles: &[&str]) -> Self {
-        let sandbox = Sandbox::new();
-        let (server, url) = sandbox.serve("github/standin.py", &[&["."], troubles].concat());
-        sandbox.write("event.json", json!({"pull_request": {"number": 7}}).to_string());
+        let project = Project::new();
+        let (server, url) = project.serve("github/standin.py", &[&["."], troubles].concat());
+        project.write("event.json", json!({"pull_request": {"number": 7}}).to_string());
         let variables = [
             ("API_URL", url.as_str()),
             ("TOKEN", "dummy-token"),
@@ -24,8 +24,8 @@ impl GitHub {
             ("REF", "refs/pull/7/merge"),
         ];
         Self {
-            sandbox: variables.iter().fold(sandbox, |sandbox, (name, value)| {
-                sandbox.env(&format!("GITHUB_{name}"), value)
+            project: variables.iter().fold(project, |project, (name, value)| {
+                project.env(&format!("GITHUB_{name}"), value)
             }),
             _server: server,
         }
@@ -33,19 +33,19 @@ impl GitHub {
 
     fn publish(&self, description: &str, args: &[&str]) -> Run {
         self.publish_report(
-            &self.sandbox.audit(&json!([tool(json!({"description": description}))]), &[]).json(),
+            &self.project.audit(&json!([tool(json!({"description": description}))]), &[]).json(),
             args,
         )
     }
 
     fn publish_report(&self, report: &Value, args: &[&str]) -> Run {
-        self.sandbox
+        self.project
             .write("report.json", report.to_string())
             .run(&[&["publish", "report.json"], args].concat())
     }
 
     fn state(&self) -> Value {
-        serde_json::from_str(&self.sandbox.read("state.json")).unwrap()
+        serde_json::from_str(&self.project.read("state.json")).unwrap()
     }
 
     fn ours(&self) -> Vec<String> {
@@ -89,7 +89,7 @@ fn a_read_only_token_gives_a_warning_and_the_summary() {
     assert!(
         run.code == 0
             && run.stderr.contains("pull-requests: write")
-            && github.sandbox.read("summary.md").contains("missing-description")
+            && github.project.read("summary.md").contains("missing-description")
     );
 }
 
@@ -103,7 +103,7 @@ fn a_rejected_sarif_upload_is_reported() {
 fn after_a_workflow_run_only_the_audited_head_is_written_to() {
     let github = GitHub::new(&[]);
     for (commit, comments) in [("b", 0), ("a", 1)] {
-        github.sandbox.write(
+        github.project.write(
             "event.json",
             json!({"workflow_run": {"head_sha": commit.repeat(40)}}).to_string(),
         );
@@ -122,7 +122,7 @@ fn after_a_workflow_run_only_the_audited_head_is_written_to() {
 #[test]
 fn a_forged_and_huge_report_stays_text_and_fits() {
     let github = GitHub::new(&[]);
-    let mut report = github.sandbox.audit(&json!([tool(json!({"description": ""}))]), &[]).json();
+    let mut report = github.project.audit(&json!([tool(json!({"description": ""}))]), &[]).json();
     let forged = "</details><img src=x> @team [a](http://x.invalid) ".repeat(9);
     let impacts = json!([{"client": "claude", "severity": "warn", "status": "works", "effect": forged, "source": "http://x.invalid", "date": forged}]);
     let finding = |n| json!({"id": format!("r{n}"), "category": "schema", "severity": "error", "title": forged, "detail": forged, "fix": forged, "fingerprint": "f", "impacts": impacts, "location": {"file": "../../x", "line": 1}});
@@ -152,13 +152,13 @@ fn an_app_and_a_person_edit_their_own_comment() {
 #[test]
 fn on_pull_request_target_sarif_goes_to_the_pull_request() {
     let mut github = GitHub::new(&[]);
-    github.sandbox = github
-        .sandbox
+    github.project = github
+        .project
         .env("GITHUB_EVENT_NAME", "pull_request_target")
         .env("GITHUB_REF", "refs/heads/main");
     let head = "a".repeat(40);
     let event = json!({"pull_request": {"number": 7, "head": {"sha": head}}});
-    github.sandbox.write("event.json", event.to_string());
+    github.project.write("event.json", event.to_string());
     assert_eq!(github.publish("", &["--sarif", "--no-comment"]).code, 0);
     let state = github.state();
     let upload = list(&state["requests"]).iter().find(|request| request["method"] == "POST");
@@ -170,10 +170,10 @@ fn on_pull_request_target_sarif_goes_to_the_pull_request() {
 fn the_sarif_of_a_failed_start_says_so_and_closes_no_alert() {
     let github = GitHub::new(&[]);
     let args = ["--json", "--output", "sarif=out.sarif", "--", PYTHON, "-c", "exit(1)"];
-    let report = github.sandbox.run(&args).json();
-    let sarif: Value = serde_json::from_str(&github.sandbox.read("out.sarif")).unwrap();
+    let report = github.project.run(&args).json();
+    let sarif: Value = serde_json::from_str(&github.project.read("out.sarif")).unwrap();
     assert_eq!(sarif["runs"][0]["invocations"][0]["executionSuccessful"], false);
     let run = github.publish_report(&report, &["--sarif"]);
     assert!(run.stderr.contains("no SARIF was uploaded"), "{}", run.stderr);
-    assert!(!github.sandbox.read("state.json").contains("code-scanning"));
+    assert!(!github.project.read("state.json").contains("code-scanning"));
 }

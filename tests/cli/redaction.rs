@@ -8,15 +8,15 @@ const KEY: &str = "dummyZq8Xv2Lm9Kd4Rt7Wb3Nc6Yh1Pf5Gs0J";
 const FORMATS: [&str; 6] = ["json", "markdown", "sarif", "junit", "github", "html"];
 
 /// Audits a Python program, and gives all that mcpcheck wrote, in every format and its snapshot.
-fn everything(sandbox: &Sandbox, flags: &[&str], command: &[&str]) -> String {
+fn everything(project: &Project, flags: &[&str], command: &[&str]) -> String {
     let outputs = FORMATS.map(|format| format!("--output={format}={format}.out"));
     let outputs = outputs.each_ref().map(String::as_str);
-    let run = sandbox.run(
+    let run = project.run(
         &[&outputs[..], &["--verbose", "--save", "snapshot"], flags, &["--", PYTHON], command]
             .concat(),
     );
-    let files = FORMATS.map(|format| sandbox.read(&format!("{format}.out"))).concat();
-    let snapshot = std::fs::read_to_string(sandbox.path("snapshot")).unwrap_or_default();
+    let files = FORMATS.map(|format| project.read(&format!("{format}.out"))).concat();
+    let snapshot = std::fs::read_to_string(project.path("snapshot")).unwrap_or_default();
     run.stdout + &run.stderr + &files + &snapshot
 }
 
@@ -35,38 +35,38 @@ fn a_secret_that_a_failing_server_prints_is_hidden_however_it_was_given() {
         ("SHOP_HEADERS", format!(r#"{{"Authorization": "Bearer {KEY}"}}"#)),
         ("DATABASE_URL", format!("postgres://app:p%40{KEY}@db.invalid/shop")),
     ] {
-        let sandbox = Sandbox::new().env(name, &value);
+        let project = Project::new().env(name, &value);
         let (start, end) = KEY.split_at(20);
-        sandbox.write(
+        project.write(
             "server.py",
             format!(r"raise SystemExit('Error: {start}\n  {end} or {start}...')"),
         );
-        assert_hidden(&everything(&sandbox, &[], &["server.py"]));
+        assert_hidden(&everything(&project, &[], &["server.py"]));
     }
 }
 
 #[test]
 fn a_secret_that_mcpcheck_clips_is_hidden() {
-    let sandbox = Sandbox::new().env("SHOP_TOKEN", KEY);
+    let project = Project::new().env("SHOP_TOKEN", KEY);
     let name = format!("{}{KEY}", "_".repeat(100));
     let listing =
         json!({"tools/list": {"result": {"tools": [tool_with(json!({name: {"type": "text"}}))]}}});
     let program = std::fs::read_to_string(script("servers/one_tool.py")).unwrap();
     let program = program.replace("sys.argv[1]", "open('replies').read()");
-    sandbox.write("replies", listing.to_string());
-    sandbox.write("server.py", format!("print(' ' * 3975, 'x', '{KEY}', flush=True)\n{program}"));
-    let output = everything(&sandbox, &[], &["server.py"]);
+    project.write("replies", listing.to_string());
+    project.write("server.py", format!("print(' ' * 3975, 'x', '{KEY}', flush=True)\n{program}"));
+    let output = everything(&project, &[], &["server.py"]);
     assert!(output.contains("stdout-pollution") && output.contains("embedded-secret"));
     assert_hidden(&output);
 }
 
 #[test]
 fn the_target_s_label_holds_no_secret() {
-    let sandbox = Sandbox::new();
-    sandbox.write("server.py", "import sys; sys.exit(str(sys.argv))");
+    let project = Project::new();
+    project.write("server.py", "import sys; sys.exit(str(sys.argv))");
     let (login, variable) =
         (format!("me:{}", &KEY[..18]), format!("--env=SHOP_TOKEN={}", &KEY[18..]));
-    let output = everything(&sandbox, &[], &["server.py", "-u", &login, &variable]);
+    let output = everything(&project, &[], &["server.py", "-u", &login, &variable]);
     assert!(output.contains("me:[redacted]") && output.contains("--env=SHOP_TOKEN=[redacted]"));
     assert_hidden(&output);
 }
@@ -75,7 +75,7 @@ fn the_target_s_label_holds_no_secret() {
 fn a_placeholder_is_no_secret() {
     let listing =
         json!([tool(json!({"description": "Look up parcels with a key such as your-api-key."}))]);
-    let sandbox = Sandbox::new().env("API_KEY", "your-api-key");
-    let run = sandbox.audit(&listing, &["--save", "snapshot"]);
-    assert!(run.code == 0 && sandbox.read("snapshot").contains("your-api-key"), "{}", run.stdout);
+    let project = Project::new().env("API_KEY", "your-api-key");
+    let run = project.audit(&listing, &["--save", "snapshot"]);
+    assert!(run.code == 0 && project.read("snapshot").contains("your-api-key"), "{}", run.stdout);
 }

@@ -6,9 +6,9 @@ use crate::support::*;
 
 /// The exit code, the ids of the new warnings and errors, and the report.
 fn change(before: &str, after: &str) -> (i32, Vec<String>, Value) {
-    let sandbox = Sandbox::new();
-    sandbox.depot(before, &["--save", "base.json"]);
-    let run = sandbox.depot(after, &["--json", "--baseline", "base.json", "--timeout", "3s"]);
+    let project = Project::new();
+    project.depot(before, &["--save", "base.json"]);
+    let run = project.depot(after, &["--json", "--baseline", "base.json", "--timeout", "3s"]);
     let report = run.json();
     let is_new = |finding: &&Value| {
         list(&report["comparison"]["newFindings"]).contains(&finding["fingerprint"])
@@ -34,10 +34,10 @@ fn a_list_that_has_run_empty_breaks_nothing() {
 
 #[test]
 fn a_field_that_vanishes_is_listed() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let server = |fields| format!("@tool('Get the till.')\ndef get_till(): return {{{fields}}}");
-    sandbox.server(&server("'id': 1, 'total': 3")).check(&["--save", "base.json"]);
-    let report = sandbox.server(&server("'id': 1")).check(&["--baseline", "base.json"]).json();
+    project.server(&server("'id': 1, 'total': 3")).check(&["--save", "base.json"]);
+    let report = project.server(&server("'id': 1")).check(&["--baseline", "base.json"]).json();
     let details: Vec<_> =
         list(&report["comparison"]["changes"]).iter().map(|change| &change["detail"]).collect();
     assert_eq!(details, ["Its result no longer has `total`"]);
@@ -45,10 +45,10 @@ fn a_field_that_vanishes_is_listed() {
 
 #[test]
 fn removing_a_tool_fixes_none_of_its_findings() {
-    let (sandbox, sound) = (Sandbox::new(), tool(json!({})));
+    let (project, sound) = (Project::new(), tool(json!({})));
     let bare = tool(json!({"name": "list_vans", "description": ""}));
-    sandbox.audit(&json!([sound, bare]), &["--save", "base.json"]);
-    let report = sandbox.audit(&json!([sound]), &["--baseline", "base.json"]).json();
+    project.audit(&json!([sound, bare]), &["--save", "base.json"]);
+    let report = project.audit(&json!([sound]), &["--baseline", "base.json"]).json();
     assert!(!report["comparison"]["fixed"].to_string().contains("list_vans"), "{report}");
 }
 
@@ -66,13 +66,13 @@ fn hiding_a_crash_gains_nothing_and_showing_it_fails_nothing() {
 
 #[test]
 fn the_first_release_s_snapshot_is_not_blamed_for_what_it_could_not_see() {
-    let sandbox = Sandbox::new();
-    sandbox.depot("", &["--save", "base.json"]);
-    let mut old: Value = serde_json::from_str(&sandbox.read("base.json")).unwrap();
+    let project = Project::new();
+    project.depot("", &["--save", "base.json"]);
+    let mut old: Value = serde_json::from_str(&project.read("base.json")).unwrap();
     old.as_object_mut()
         .unwrap()
         .retain(|key, _| !["checks", "edition", "outcomes"].contains(&key.as_str()));
-    let run = sandbox
+    let run = project
         .write("base.json", old.to_string())
         .depot("dies ignores-cursor", &["--baseline", "base.json"]);
     assert!(run.code == 0 && run.stdout.contains("Not compared: 2 errors"), "{}", run.stdout);
@@ -81,12 +81,12 @@ fn the_first_release_s_snapshot_is_not_blamed_for_what_it_could_not_see() {
 
 #[test]
 fn a_fault_that_grows_is_new_and_one_that_gets_worse_is_not_fixed() {
-    let sandbox = Sandbox::new().env("A_TOKEN", "k8Jq2Lm9Xw4Z").env("B_TOKEN", "p7Rt3Qq5Vb1N");
+    let project = Project::new().env("A_TOKEN", "k8Jq2Lm9Xw4Z").env("B_TOKEN", "p7Rt3Qq5Vb1N");
     let run = |text: &str, args: &[&str]| {
         let reply = json!({"result": {"content": [{"type": "text", "text": text}]}});
         let replies =
             json!({"tools/list": {"result": {"tools": [tool(json!({}))]}}, "tools/call": reply});
-        sandbox.run(
+        project.run(
             &[
                 args,
                 &["--json", "--", PYTHON, &script("servers/one_tool.py"), &replies.to_string()],
@@ -94,7 +94,7 @@ fn a_fault_that_grows_is_new_and_one_that_gets_worse_is_not_fixed() {
             .concat(),
         )
     };
-    sandbox.write("mcpcheck.toml", "[budgets]\nresponse-large = 50\nresponse-huge = 100");
+    project.write("mcpcheck.toml", "[budgets]\nresponse-large = 50\nresponse-huge = 100");
     let words = |count| "word ".repeat(count);
     for (before, after, code) in [
         ("k8Jq2Lm9Xw4Z".into(), "k8Jq2Lm9Xw4Z p7Rt3Qq5Vb1N".into(), 1),
@@ -115,32 +115,32 @@ fn a_fault_that_grows_is_new_and_one_that_gets_worse_is_not_fixed() {
 
 #[test]
 fn the_comment_s_lines_accept_one_breaking_change() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let listing = |choices: &[&str]| {
         json!([tool_with(json!({"size": {"enum": choices, "description": "How \"large\"."}}))])
     };
-    sandbox
+    project
         .write("base.json", listing(&["s", "m", "l"]).to_string())
         .write("head.json", listing(&["s", "m"]).to_string());
-    let comment = || sandbox.run(&["diff", "base.json", "head.json", "--markdown"]);
+    let comment = || project.run(&["diff", "base.json", "head.json", "--markdown"]);
     let lines = comment().stdout.split("```").nth(1).unwrap().replacen("toml", "", 1);
-    sandbox.write("mcpcheck.toml", &lines);
+    project.write("mcpcheck.toml", &lines);
     comment().refused("needs a reason");
-    sandbox.write("mcpcheck.toml", lines.replace("reason = \"\"", "reason = \"Sold out.\""));
+    project.write("mcpcheck.toml", lines.replace("reason = \"\"", "reason = \"Sold out.\""));
     assert!(comment().code == 0 && comment().stdout.contains("Reason: Sold out."));
-    sandbox.write("head.json", listing(&["s"]).to_string());
+    project.write("head.json", listing(&["s"]).to_string());
     assert_eq!(comment().code, 1);
 }
 
 #[test]
 fn an_older_snapshot_still_gates_on_the_rules_that_were_not_revised() {
-    let sandbox = Sandbox::new();
-    sandbox.depot("", &["--save", "base.json"]);
-    let mut old: Value = serde_json::from_str(&sandbox.read("base.json")).unwrap();
+    let project = Project::new();
+    project.depot("", &["--save", "base.json"]);
+    let mut old: Value = serde_json::from_str(&project.read("base.json")).unwrap();
     old["edition"] = json!(4);
-    sandbox.write("base.json", old.to_string());
+    project.write("base.json", old.to_string());
     for (fault, code) in [("", 0), ("dies", 1), ("throws", 1), ("needs-token", 1)] {
-        let run = sandbox.depot(fault, &["--baseline", "base.json"]);
+        let run = project.depot(fault, &["--baseline", "base.json"]);
         assert!(
             run.code == code && run.stdout.contains("Save it again"),
             "{fault}: {}",

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 pub fn scan(files: &[(&str, &str)]) -> Value {
-    let sandbox = Sandbox::new();
-    files.iter().for_each(|(name, text)| _ = sandbox.write(name, text));
-    sandbox.run(&["scan", "--json"]).json()
+    let project = Project::new();
+    files.iter().for_each(|(name, text)| _ = project.write(name, text));
+    project.run(&["scan", "--json"]).json()
 }
 
 pub fn python(body: &str) -> String {
@@ -19,7 +19,7 @@ pub fn python(body: &str) -> String {
 
 #[test]
 fn every_documented_example_is_true() {
-    let rules = Sandbox::new().run(&["explain", "--json"]).json();
+    let rules = Project::new().run(&["explain", "--json"]).json();
     let is_code = |rule: &&Value| {
         rule["example"]["flagged"].as_str().is_some_and(|text| !text.starts_with(['{', '[']))
     };
@@ -153,14 +153,14 @@ fn what_is_unknown_is_not_missing_and_a_title_is_no_description() {
 
 #[test]
 fn a_monorepo_s_servers_are_graded_apart_and_compare_with_their_snapshot() {
-    let sandbox = Sandbox::new();
-    sandbox
+    let project = Project::new();
+    project
         .write("a/pyproject.toml", "")
         .write("a/s.py", python("pass"))
         .write("b/pyproject.toml", "")
         .write("b/s.py", python("eval(value)"))
         .write("b/tests/t.py", python("pass"));
-    let report = sandbox.run(&["scan", "--json", "--save", "base.json"]).json();
+    let report = project.run(&["scan", "--json", "--save", "base.json"]).json();
     assert_eq!(
         (
             alarms(&report),
@@ -169,11 +169,11 @@ fn a_monorepo_s_servers_are_graded_apart_and_compare_with_their_snapshot() {
         ),
         (vec!["code-injection", "credential-param"], &json!("b"), &json!("A"))
     );
-    sandbox.write("b/s.py", format!("\n\n{}", python("eval(value)")));
+    project.write("b/s.py", format!("\n\n{}", python("eval(value)")));
     assert_eq!(
         [
-            sandbox.run(&["scan", "--baseline", "base.json", "--fail-on", "info"]).code,
-            Sandbox::new().run(&["scan"]).code
+            project.run(&["scan", "--baseline", "base.json", "--fail-on", "info"]).code,
+            Project::new().run(&["scan"]).code
         ],
         [0, 3]
     );
@@ -181,31 +181,31 @@ fn a_monorepo_s_servers_are_graded_apart_and_compare_with_their_snapshot() {
 
 #[test]
 fn fix_keeps_line_ends_and_changes_nothing_twice() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let before = python("print('hi')  # é\nprint()")
         .replace("host: str", "host: str = None")
         .replace("password: str", "n: int = 1")
         .replace('\n', "\r\n");
-    sandbox.write("a.py", &before);
+    project.write("a.py", &before);
     assert!(
-        sandbox.run(&["scan", "--fix", "--diff"]).stdout.contains("+import sys")
-            && sandbox.read("a.py") == before
+        project.run(&["scan", "--fix", "--diff"]).stdout.contains("+import sys")
+            && project.read("a.py") == before
     );
     let after = format!("import sys\r\n{before}")
         .replace("'hi')", "'hi', file=sys.stderr)")
         .replace("print()", "print(file=sys.stderr)")
         .replace("str = None", "str | None = None");
     for _ in 0..2 {
-        sandbox.run(&["scan", "--fix"]);
-        assert_eq!(sandbox.read("a.py"), after);
+        project.run(&["scan", "--fix"]);
+        assert_eq!(project.read("a.py"), after);
     }
 }
 
 #[test]
 fn a_live_audit_adds_the_source_s_findings_and_counts_what_is_not_listed() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let report =
-        sandbox.write("a.py", python("eval(value)")).zoo("good", &["--scan", "--json"]).json();
+        project.write("a.py", python("eval(value)")).zoo("good", &["--scan", "--json"]).json();
     assert!(
         alarms(&report) == ["code-injection"]
             && report["toolCount"] == 3
@@ -349,23 +349,23 @@ fn a_fix_is_promised_only_where_it_will_be_made() {
         ("build/a.py", code.as_bytes(), false),
         ("a.py", &in_latin_1, false),
     ] {
-        let sandbox = Sandbox::new();
-        let report = sandbox.write(file, bytes).run(&["scan", "--json"]).json();
+        let project = Project::new();
+        let report = project.write(file, bytes).run(&["scan", "--json"]).json();
         for id in ["stdout-print", "optional-not-nullable"] {
             let fix = findings(&report, id)[0]["fix"].as_str().unwrap();
             assert_eq!(fix.contains("--fix"), is_fixed, "{file}: {id}");
         }
-        sandbox.run(&["scan", "--fix"]);
-        assert_eq!(std::fs::read(sandbox.path(file)).unwrap() != bytes, is_fixed, "{file}");
+        project.run(&["scan", "--fix"]);
+        assert_eq!(std::fs::read(project.path(file)).unwrap() != bytes, is_fixed, "{file}");
     }
 }
 
 #[test]
 fn fix_changes_nothing_when_the_run_is_refused() {
-    let (sandbox, code) = (Sandbox::new(), python("print('hi')"));
-    sandbox
+    let (project, code) = (Project::new(), python("print('hi')"));
+    project
         .write("a.py", &code)
         .run(&["scan", "--fix", "--baseline", "nope.json"])
         .refused("nope.json");
-    assert_eq!(sandbox.read("a.py"), code);
+    assert_eq!(project.read("a.py"), code);
 }

@@ -168,18 +168,18 @@ fn each_tool_of_a_table_answers_for_the_command_that_it_builds() {
     assert_eq!(tools, ["\"one\"", "\"two\""]);
 }
 
-fn across_files() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox
+fn across_files() -> Project {
+    let project = Project::new();
+    project
         .write("a.py", python("from b import count\ncount(value)"))
         .write("b.py", "import os\ndef count(name):\n    os.system('wc ' + name)\n");
-    sandbox
+    project
 }
 
 #[test]
 fn the_way_across_files_is_shown_and_caps_the_grade() {
-    let sandbox = across_files();
-    let report = sandbox.run(&["scan", "--json", "--output", "sarif=out.sarif"]).json();
+    let project = across_files();
+    let report = project.run(&["scan", "--json", "--output", "sarif=out.sarif"]).json();
     let finding = findings(&report, SHELL)[0];
     assert_eq!(
         finding["evidence"],
@@ -190,7 +190,7 @@ fn the_way_across_files_is_shown_and_caps_the_grade() {
         json!({"name": "count", "location": {"file": "a.py", "line": 8}})
     );
     assert_eq!(report["overall"], 20);
-    let sarif: Value = serde_json::from_str(&sandbox.read("out.sarif")).unwrap();
+    let sarif: Value = serde_json::from_str(&project.read("out.sarif")).unwrap();
     let result =
         list(&sarif["runs"][0]["results"]).iter().find(|own| own["ruleId"] == SHELL).unwrap();
     let steps = list(&result["codeFlows"][0]["threadFlows"][0]["locations"]).iter();
@@ -269,10 +269,10 @@ fn a_name_is_a_duplicate_inside_a_function_unless_a_branch_chooses() {
 
 #[test]
 fn a_live_audit_places_a_tool_behind_a_wrapper() {
-    let sandbox = Sandbox::new();
-    sandbox
+    let project = Project::new();
+    project
         .write("r.js", "export function offer(key, run) { server.tool(key, TEXTS[key], {}, run); }")
         .write("a.js", "import { offer } from './r.js';\n\noffer('find_parcels', () => 1);");
-    let report = sandbox.audit(&json!({"tools": [tool_with(json!({}))]}), &[]).json();
+    let report = project.audit(&json!({"tools": [tool_with(json!({}))]}), &[]).json();
     assert_eq!(report["tools"][0]["location"], json!({"file": "a.js", "line": 3}));
 }

@@ -191,21 +191,21 @@ fn each_server_of_a_package_answers_for_its_own_file() {
 
 #[test]
 fn a_fix_is_promised_only_where_it_works() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let code = format!(
         "\"\"\"\nimport this\n\"\"\"\nimport re\nprint(1)\nimport sys\n{}",
         python("print(*value)")
     );
-    let report = sandbox.write("a.py", &code).run(&["scan", "--json"]).json();
+    let report = project.write("a.py", &code).run(&["scan", "--json"]).json();
     let mut promised: Vec<_> = findings(&report, "stdout-print")
         .iter()
         .map(|finding| finding["fix"].to_string().contains("--fix"))
         .collect();
     promised.sort();
     assert_eq!(promised, [false, true]);
-    sandbox.run(&["scan", "--fix"]);
+    project.run(&["scan", "--fix"]);
     assert_eq!(
-        sandbox.read("a.py"),
+        project.read("a.py"),
         code.replace("import re\nprint(1)", "import sys\nimport re\nprint(1, file=sys.stderr)")
     );
 }
@@ -240,8 +240,8 @@ fn a_print_is_an_error_only_where_stdio_is_certain_and_keeps_a_hidden_sys() {
     let main = "def main():\n    if serve:\n        mcp.run()\n        return\n    print(1)\n";
     assert!(severities(&python("pass").replace("mcp.run()", main)).is_empty());
     for body in ["print(1)\nimport sys", "sys = 1\nprint(1)"] {
-        let sandbox = Sandbox::new();
-        sandbox.write("a.py", python(body)).run(&["scan", "--fix"]);
-        assert_eq!(sandbox.read("a.py"), python(body));
+        let project = Project::new();
+        project.write("a.py", python(body)).run(&["scan", "--fix"]);
+        assert_eq!(project.read("a.py"), python(body));
     }
 }

@@ -21,8 +21,8 @@ arguments = { parcel_id = "{{id}}" }
 always = true
 "#;
 
-fn writes(sandbox: &Sandbox) -> Vec<String> {
-    let calls = sandbox
+fn writes(project: &Project) -> Vec<String> {
+    let calls = project
         .calls()
         .into_iter()
         .filter(|(tool, _)| tool.starts_with("create") || tool.starts_with("delete"));
@@ -31,41 +31,41 @@ fn writes(sandbox: &Sandbox) -> Vec<String> {
 
 #[test]
 fn the_flag_allows_just_the_listed_writes() {
-    let sandbox = Sandbox::new();
-    sandbox.write("mcpcheck.toml", ROUND_TRIP);
-    let unrun = sandbox.depot("", &["--json"]);
+    let project = Project::new();
+    project.write("mcpcheck.toml", ROUND_TRIP);
+    let unrun = project.depot("", &["--json"]);
     assert_eq!(
-        (unrun.code, alarms(&unrun.json()), writes(&sandbox)),
+        (unrun.code, alarms(&unrun.json()), writes(&project)),
         (0, vec!["scenario-failed"], vec![])
     );
-    let run = sandbox.depot("", &["--json", "--allow-listed-writes"]);
+    let run = project.depot("", &["--json", "--allow-listed-writes"]);
     assert_eq!((run.code, run.json()["coverage"]["worked"].as_u64()), (0, Some(6)));
     assert_eq!(
-        writes(&sandbox),
+        writes(&project),
         [r#"create_parcel {"label":"Tea"}"#, r#"delete_parcel {"parcel_id":"urn:p:99"}"#]
     );
 }
 
 #[test]
 fn a_failed_step_is_reported_on_its_line_and_the_clean_up_still_runs() {
-    let sandbox = Sandbox::new();
-    let run = sandbox
+    let project = Project::new();
+    let run = project
         .write("mcpcheck.toml", ROUND_TRIP)
         .depot("forgets", &["--json", "--allow-listed-writes"]);
     let report = run.json();
     let [finding] = findings(&report, "scenario-failed")[..] else { panic!("{report}") };
     assert_eq!(finding["title"], "Step 2 of `round trip`: The result's `/label` is not `\"Tea\"`");
     assert_eq!(
-        (run.code, finding["location"]["line"].as_u64(), writes(&sandbox).len()),
+        (run.code, finding["location"]["line"].as_u64(), writes(&project).len()),
         (1, Some(10), 2)
     );
 }
 
 #[test]
 fn check_config_lints_them_against_the_listing_and_calls_nothing() {
-    let sandbox = Sandbox::new();
-    assert_eq!(sandbox.write("mcpcheck.toml", ROUND_TRIP).depot("", &["--check-config"]).code, 0);
-    assert_eq!(sandbox.calls(), []);
+    let project = Project::new();
+    assert_eq!(project.write("mcpcheck.toml", ROUND_TRIP).depot("", &["--check-config"]).code, 0);
+    assert_eq!(project.calls(), []);
     for (right, wrong, message) in [
         (
             "\"get_parcel\"",
@@ -77,7 +77,7 @@ fn check_config_lints_them_against_the_listing_and_calls_nothing() {
         ("save = { id", "save = { key", "mcpcheck.toml:10: no earlier step saves `id`"),
         ("id = \"/id\"", "id = \"id\"", "neither a JSON Pointer"),
     ] {
-        sandbox.write("mcpcheck.toml", ROUND_TRIP.replace(right, wrong));
-        sandbox.depot("", &["--check-config"]).refused(message);
+        project.write("mcpcheck.toml", ROUND_TRIP.replace(right, wrong));
+        project.depot("", &["--check-config"]).refused(message);
     }
 }

@@ -14,8 +14,8 @@ struct Client {
 }
 
 impl Client {
-    fn new(sandbox: &Sandbox, args: &[&str]) -> Self {
-        let mut child = sandbox
+    fn new(project: &Project, args: &[&str]) -> Self {
+        let mut child = project
             .command(&[&["serve"], args].concat())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -57,7 +57,7 @@ fn zoo(case: &str) -> String {
 
 #[test]
 fn it_grades_itself_at_least_98_with_no_finding_in_both_eras() {
-    let project = Sandbox::new();
+    let project = Project::new();
     project
         .write("server.py", "@mcp.tool()\ndef add(a: int): ...\n")
         .write(".mcp.json", r#"{"mcpServers": {"a": {"command": "a"}}}"#);
@@ -79,40 +79,40 @@ fn it_grades_itself_at_least_98_with_no_finding_in_both_eras() {
 
 #[test]
 fn it_refuses_commands_and_paths_that_were_not_allowed() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let server = "@mcp.tool()\ndef add(a: int): ...\n";
-    sandbox
+    project
         .write("project/server.py", server)
         .write("outside/server.py", server)
         .write("outside/mcp.json", "{\"mcpServers\": {\"a\": {}}}");
     #[cfg(unix)]
-    std::os::unix::fs::symlink(sandbox.path("outside"), sandbox.path("project/link")).unwrap();
-    let mut client = Client::new(&sandbox, &["project"]);
-    sandbox.write("project/mcpcheck.toml", format!("target = {:?}", &zoo("good")[4..]));
+    std::os::unix::fs::symlink(project.path("outside"), project.path("project/link")).unwrap();
+    let mut client = Client::new(&project, &["project"]);
+    project.write("project/mcpcheck.toml", format!("target = {:?}", &zoo("good")[4..]));
     for (name, arguments) in [
         ("audit_server", json!({})),
         ("audit_server", json!({"server": &zoo("good")[4..]})),
         ("audit_server", json!({"command": "true"})),
         ("scan_source", json!({"path": "../outside"})),
-        ("scan_source", json!({"path": sandbox.path("outside")})),
+        ("scan_source", json!({"path": project.path("outside")})),
         ("scan_source", json!({"path": "link"})),
         ("diagnose_configs", json!({"path": "../outside/mcp.json"})),
     ] {
         assert_eq!(client.call(name, arguments.clone())["isError"], true, "{arguments}");
     }
     assert!(
-        !sandbox.path("project/log").exists()
+        !project.path("project/log").exists()
             && client.call("scan_source", json!({}))["structuredContent"]["toolCount"] == 1
     );
-    let allowed = Client::new(&sandbox, &["project", "--allow-path", "outside"])
+    let allowed = Client::new(&project, &["project", "--allow-path", "outside"])
         .call("scan_source", json!({"path": "../outside"}));
     assert_eq!(allowed["structuredContent"]["toolCount"], 1);
 }
 
 #[test]
 fn an_answer_is_bounded_reports_progress_and_fences_the_server_s_text() {
-    let sandbox = Sandbox::new();
-    let mut client = Client::new(&sandbox, &["--server", &zoo("hostile-text")]);
+    let project = Project::new();
+    let mut client = Client::new(&project, &["--server", &zoo("hostile-text")]);
     let mut answer = client.call("audit_server", json!({"limit": 1}))["structuredContent"].take();
     assert!(
         client.notifications > 0
@@ -128,21 +128,21 @@ fn an_answer_is_bounded_reports_progress_and_fences_the_server_s_text() {
 #[cfg(target_os = "linux")]
 #[test]
 fn cancelling_stops_the_audited_server() {
-    let sandbox = Sandbox::new();
-    let mut client = Client::new(&sandbox, &["--server", &zoo("never-replies")]);
+    let project = Project::new();
+    let mut client = Client::new(&project, &["--server", &zoo("never-replies")]);
     client.send(json!({"id": 5, "method": "tools/call", "params": {"name": "audit_server", "arguments": {}}}));
-    wait_until(|| !sandbox.events().is_empty());
+    wait_until(|| !project.events().is_empty());
     client.send(json!({"method": "notifications/cancelled", "params": {"requestId": 5}}));
-    let stat = format!("/proc/{}/stat", sandbox.events()[0]["pid"]);
+    let stat = format!("/proc/{}/stat", project.events()[0]["pid"]);
     wait_until(|| std::fs::read_to_string(&stat).map_or(true, |state| state.contains(") Z")));
     assert_eq!(client.call("explain_rule", json!({"rule": "unused-defs"}))["isError"], false);
 }
 
 #[test]
 fn an_audit_says_what_worked_what_changed_and_what_was_not_checked() {
-    let sandbox = Sandbox::new();
-    sandbox.write("before.json", json!({"tools": [tool(json!({"name": "gone"}))]}).to_string());
-    let mut client = Client::new(&sandbox, &["--server", &zoo("good")]);
+    let project = Project::new();
+    project.write("before.json", json!({"tools": [tool(json!({"name": "gone"}))]}).to_string());
+    let mut client = Client::new(&project, &["--server", &zoo("good")]);
     let answer =
         client.call("audit_server", json!({"baseline": "before.json"}))["structuredContent"].take();
     assert!(answer["coverage"]["worked"].as_u64() > Some(0), "{answer}");
@@ -154,7 +154,7 @@ fn an_audit_says_what_worked_what_changed_and_what_was_not_checked() {
 
 #[test]
 fn a_wrong_type_is_refused_by_its_parameter_s_name() {
-    let answer = Client::new(&Sandbox::new(), &[]).call("scan_source", json!({"limit": "all"}));
+    let answer = Client::new(&Project::new(), &[]).call("scan_source", json!({"limit": "all"}));
     assert!(
         answer["content"][0]["text"].as_str().unwrap().contains("`limit`: invalid type"),
         "{answer}"
@@ -163,9 +163,9 @@ fn a_wrong_type_is_refused_by_its_parameter_s_name() {
 
 #[test]
 fn another_server_s_findings_do_not_land_in_the_config() {
-    let sandbox = Sandbox::new();
-    sandbox.write("mcpcheck.toml", format!("target = {:?}", &zoo("exit-at-start")[4..]));
-    let mut client = Client::new(&sandbox, &["--server", &zoo("exit-at-start")]);
+    let project = Project::new();
+    project.write("mcpcheck.toml", format!("target = {:?}", &zoo("exit-at-start")[4..]));
+    let mut client = Client::new(&project, &["--server", &zoo("exit-at-start")]);
     let places = ["project", "zoo"].map(|server| {
         client.call("audit_server", json!({"server": server}))["structuredContent"]["findings"]
                 [0]["untrusted"]["location"]

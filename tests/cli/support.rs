@@ -10,9 +10,11 @@ pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const BINARY: &str = env!("CARGO_BIN_EXE_mcpcheck");
 pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
-pub struct Sandbox {
+pub struct Project {
     folder: tempfile::TempDir,
     env: Vec<(String, String)>,
+    /// The command that mcpcheck runs under.
+    wrapper: Vec<String>,
 }
 
 pub struct Run {
@@ -49,9 +51,24 @@ impl Drop for Background {
     }
 }
 
-impl Sandbox {
+impl Project {
+    /// It has no sandbox, so that a test can read the log of each call that its server got.
     pub fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), env: Vec::new() }
+        let env = vec![("MCPCHECK_SANDBOX".into(), "off".into())];
+        Self { folder: tempfile::tempdir().unwrap(), env, wrapper: Vec::new() }
+    }
+
+    /// It has the default sandbox, and mcpcheck runs in a network that has only loopback.
+    #[cfg(target_os = "linux")]
+    pub fn sandboxed() -> Self {
+        let project = Self { env: Vec::new(), ..Self::new() };
+        project.under(&["unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"])
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn under(mut self, wrapper: &[&str]) -> Self {
+        self.wrapper.extend(wrapper.iter().map(|word| word.to_string()));
+        self
     }
 
     pub fn env(mut self, name: &str, value: &str) -> Self {
@@ -75,7 +92,9 @@ impl Sandbox {
 
     /// mcpcheck, with none of a CI's variables, so that no test can reach the real GitHub.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(BINARY);
+        let mut words = self.wrapper.iter().map(String::as_str).chain([BINARY]);
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words);
         for (name, _) in std::env::vars().filter(|(name, _)| {
             ["GITHUB_", "GH_", "XDG_", "CLICOLOR", "CODEX_", "CLAUDE_", "GEMINI_", "MCPCHECK_"]
                 .iter()

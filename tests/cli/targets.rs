@@ -13,11 +13,11 @@ fn launcher() -> String {
 
 #[test]
 fn a_script_and_a_quoted_command_both_run() {
-    let sandbox = Sandbox::new();
-    sandbox.write("my dir/server.py", launcher());
+    let project = Project::new();
+    project.write("my dir/server.py", launcher());
     for target in ["my dir/server.py", &format!("{PYTHON} 'my dir/server.py'")] {
         assert_eq!(
-            sandbox.run(&[target, "--json", "--no-probes"]).json()["toolCount"],
+            project.run(&[target, "--json", "--no-probes"]).json()["toolCount"],
             3,
             "{target}"
         );
@@ -27,40 +27,40 @@ fn a_script_and_a_quoted_command_both_run() {
 #[cfg(unix)]
 #[test]
 fn the_project_s_virtual_environment_is_preferred() {
-    let sandbox = Sandbox::new();
-    sandbox
+    let project = Project::new();
+    project
         .write("src/server.py", "")
         .write(".venv/bin/python", "#!/bin/sh\necho from the venv >&2; exit 3");
     std::fs::set_permissions(
-        sandbox.path(".venv/bin/python"),
+        project.path(".venv/bin/python"),
         std::os::unix::fs::PermissionsExt::from_mode(0o755),
     )
     .unwrap();
-    assert!(sandbox.run(&["src/server.py"]).stdout.contains("from the venv"));
+    assert!(project.run(&["src/server.py"]).stdout.contains("from the venv"));
 }
 
 #[test]
 fn mistakes_are_named() {
-    let sandbox = Sandbox::new();
-    sandbox.write("server.js", "").write("notes.txt", "hello");
-    sandbox.run(&["sever.js"]).refused("there is no file sever.js. Did you mean `server.js`?");
-    sandbox.run(&["localhost:3000/mcp"]).refused("http://localhost:3000/mcp");
-    sandbox.run(&["notes.txt"]).refused("not a script");
-    sandbox.run(&["server.js", "--cwd", "nowhere"]).refused("nowhere");
-    sandbox.run(&["server.js", "--timeout", "soon"]).refused("10s");
-    sandbox.run(&[]).refused("mcpcheck demo");
-    let run = sandbox.env("PATH", "").run(&["server.js"]);
+    let project = Project::new();
+    project.write("server.js", "").write("notes.txt", "hello");
+    project.run(&["sever.js"]).refused("there is no file sever.js. Did you mean `server.js`?");
+    project.run(&["localhost:3000/mcp"]).refused("http://localhost:3000/mcp");
+    project.run(&["notes.txt"]).refused("not a script");
+    project.run(&["server.js", "--cwd", "nowhere"]).refused("nowhere");
+    project.run(&["server.js", "--timeout", "soon"]).refused("10s");
+    project.run(&[]).refused("mcpcheck demo");
+    let run = project.env("PATH", "").run(&["server.js"]);
     assert!(run.code == 1 && run.stdout.contains("`node` is not on PATH"), "{}", run.stdout);
 }
 
 #[test]
 fn secrets_in_the_target_are_redacted() {
-    let sandbox = Sandbox::new();
-    let (_server, url) = sandbox.serve("zoo/zoo.py", &["good", "--http", "url"]);
+    let project = Project::new();
+    let (_server, url) = project.serve("zoo/zoo.py", &["good", "--http", "url"]);
     let url = format!("{}?api_key=k3y-value-1", url.replace("//", "//me:pa55word@"));
     for run in [
-        sandbox.run(&[&url, "--json"]),
-        sandbox.run(&["--json", "--", "no-such-program", "--token", "k3y-value-1"]),
+        project.run(&[&url, "--json"]),
+        project.run(&["--json", "--", "no-such-program", "--token", "k3y-value-1"]),
     ] {
         assert!(
             run.stdout.contains("[redacted]")
@@ -74,9 +74,9 @@ fn secrets_in_the_target_are_redacted() {
 
 #[test]
 fn a_listing_reads_the_same_however_it_was_saved() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let tools = json!([tool(json!({"description": "Look up parcels for Zürich and 東京."}))]);
-    let expected = sandbox.audit(&tools, &[]).json()["toolsListTokens"].clone();
+    let expected = project.audit(&tools, &[]).json()["toolsListTokens"].clone();
     let envelope = json!({"jsonrpc": "2.0", "id": 2, "result": {"tools": tools}});
     for content in [
         format!("\u{feff}{envelope:#}").replace('\n', "\r\n").into_bytes(),
@@ -85,7 +85,7 @@ fn a_listing_reads_the_same_however_it_was_saved() {
         format!("\u{feff}{tools}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ] {
         assert_eq!(
-            sandbox.write("saved.json", content).run(&["saved.json", "--json"]).json()["toolsListTokens"],
+            project.write("saved.json", content).run(&["saved.json", "--json"]).json()["toolsListTokens"],
             expected
         );
     }
@@ -93,7 +93,7 @@ fn a_listing_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn a_bad_file_is_refused_with_its_name_and_the_cause() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     for (content, cause) in [
         ("", "bad.json: it is empty"),
         ("{\"tools\": [{", "cut short"),
@@ -101,18 +101,18 @@ fn a_bad_file_is_refused_with_its_name_and_the_cause() {
         ("{\"name\": \"a\"}", "holds no `tools`"),
         ("{\"schemaVersion\": 2, \"tools\": []}", "newer than this mcpcheck"),
     ] {
-        sandbox.write("bad.json", content).run(&["bad.json"]).refused(cause);
+        project.write("bad.json", content).run(&["bad.json"]).refused(cause);
     }
-    assert_eq!(sandbox.audit(&json!({"tools": []}), &[]).code, 3);
+    assert_eq!(project.audit(&json!({"tools": []}), &[]).code, 3);
 }
 
 #[test]
 fn a_python_server_orders_its_sets_alike_in_each_run() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let tells = "print(*set('abcdefghijklmnop'), file=open('order', 'w'))";
     let [first, second] = [(); 2].map(|()| {
-        sandbox.run(&["--", PYTHON, "-c", tells]);
-        sandbox.read("order")
+        project.run(&["--", PYTHON, "-c", tells]);
+        project.read("order")
     });
     assert_eq!(first, second);
 }

@@ -7,17 +7,17 @@ use crate::support::*;
 const SERVER: &str = "servers/variant.py";
 
 /// Audits a sound server with these changes, which that server's file explains.
-fn run(sandbox: &Sandbox, changes: &Value, flags: &[&str]) -> Run {
+fn run(project: &Project, changes: &Value, flags: &[&str]) -> Run {
     let text = changes.to_string();
     if changes.get("http").is_none() {
-        return sandbox.run(&[flags, &["--", PYTHON, &script(SERVER), &text]].concat());
+        return project.run(&[flags, &["--", PYTHON, &script(SERVER), &text]].concat());
     }
-    let (_server, url) = sandbox.serve(SERVER, &[&text]);
-    sandbox.run(&[flags, &[&url]].concat())
+    let (_server, url) = project.serve(SERVER, &[&text]);
+    project.run(&[flags, &[&url]].concat())
 }
 
 fn audit(changes: Value) -> Value {
-    run(&Sandbox::new(), &changes, &["--json"]).json()
+    run(&Project::new(), &changes, &["--json"]).json()
 }
 
 /// The one warning or error that these changes cause.
@@ -175,19 +175,19 @@ fn a_session_that_ends_is_renewed_and_a_stream_that_closes_empty_is_resumed() {
 
 #[test]
 fn a_server_that_dies_of_its_database_has_not_crashed_on_an_unknown_method() {
-    let report = run(&Sandbox::new(), &json!({"dies": 1}), &["--json", "--no-probes"]).json();
+    let report = run(&Project::new(), &json!({"dies": 1}), &["--json", "--no-probes"]).json();
     assert_eq!(alarms(&report), ["server-exits"]);
     assert_eq!(findings(&report, "server-exits")[0]["cause"], "connection-refused");
 }
 
 #[test]
 fn the_newest_revision_gets_no_answer_no_cancellation_and_no_second_start_without_probes() {
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     let ping = json!({"jsonrpc": "2.0", "id": "q", "method": "ping"});
     let changes = json!({"era": "dual", "log": "log", "before": {"tools/list": ping}});
-    let report = run(&sandbox, &changes, &["--json", "--no-probes"]).json();
+    let report = run(&project, &changes, &["--json", "--no-probes"]).json();
     assert_eq!(alarms(&report), ["unbidden-request"]);
-    let events = sandbox.events();
+    let events = project.events();
     for event in &events {
         let message = &event["message"];
         assert!(message["id"].is_u64() && message["params"]["_meta"].is_object(), "{message}");
@@ -198,7 +198,7 @@ fn the_newest_revision_gets_no_answer_no_cancellation_and_no_second_start_withou
 #[test]
 fn a_tool_that_only_an_app_may_call_costs_no_tokens() {
     let hidden = tool(json!({"description": "Go", "_meta": {"ui": {"visibility": ["app"]}}}));
-    let report = Sandbox::new().audit(&json!([hidden]), &[]).json();
+    let report = Project::new().audit(&json!([hidden]), &[]).json();
     assert_eq!(
         (&report["tools"][0]["tokens"], &report["appOnlyTokens"]),
         (&json!(0), &report["toolsListTokens"])
@@ -209,12 +209,12 @@ fn a_tool_that_only_an_app_may_call_costs_no_tokens() {
 #[test]
 fn a_faulty_server_gives_the_same_snapshot_twice() {
     let changes = json!({"era": "dual", "http": {"stale": 400, "get": 400, "lax": true}});
-    let sandbox = Sandbox::new();
+    let project = Project::new();
     for file in ["a.json", "b.json"] {
-        run(&sandbox, &changes, &["--save", file]);
+        run(&project, &changes, &["--save", file]);
     }
-    assert!(sandbox.read("a.json").contains("\"id\": \"get-not-stream\""));
-    assert_eq!(sandbox.read("a.json"), sandbox.read("b.json"));
+    assert!(project.read("a.json").contains("\"id\": \"get-not-stream\""));
+    assert_eq!(project.read("a.json"), project.read("b.json"));
 }
 
 const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
@@ -229,9 +229,9 @@ fn a_protected_server_needs_a_token_and_is_not_graded() {
     let changes = guarded("Bearer", json!({format!("{WELL_KNOWN}/mcp"): metadata}));
     let report = audit(changes.clone());
     assert_eq!((list(&report["findings"]).len(), &report["needsToken"]), (1, &json!(true)));
-    let shown = run(&Sandbox::new(), &changes, &[]);
+    let shown = run(&Project::new(), &changes, &[]);
     assert!(shown.code == 1 && shown.stdout.contains("Not graded: needs a token"));
-    let refused = run(&Sandbox::new(), &changes, &["--header", "Authorization: Bearer no"]);
+    let refused = run(&Project::new(), &changes, &["--header", "Authorization: Bearer no"]);
     assert!(refused.stdout.contains("0/100"));
 }
 
@@ -247,7 +247,7 @@ fn the_way_to_sign_in_is_checked_with_a_token_too() {
         (guarded("", json!({})), Some("info")),
     ] {
         let flags = ["--json", "--no-probes", "--header", "Authorization: Bearer ok"];
-        let report = run(&Sandbox::new(), &changes, &flags).json();
+        let report = run(&Project::new(), &changes, &flags).json();
         let found = findings(&report, "sign-in-undiscoverable");
         assert_eq!(found.first().and_then(|own| own["severity"].as_str()), expected, "{changes}");
     }

@@ -288,6 +288,21 @@ class Action(unittest.TestCase):
         self.assertTrue(self.act(self.commit(HARMLESS), args=args), self.log)
         self.assertFalse(mark.exists())
 
+    def test_only_a_runner_of_github_s_own_has_its_limit_lifted(self):
+        fakes = Path(self.folder, "fakes")
+        fakes.mkdir()
+        for name, script in {"sysctl": "echo 1", "sudo": 'echo "sudo $*"'}.items():
+            (fakes / name).write_text(f"#!/bin/sh\n{script}\n")
+            (fakes / name).chmod(0o755)
+
+        def commands(runner):
+            env = {"PATH": f"{fakes}:/usr/bin:/bin", "RUNNER_ENVIRONMENT": runner}
+            script = ["bash", ROOT / "action/sandbox.sh"]
+            return subprocess.check_output(script, env=env, text=True)
+
+        self.assertIn("restrict_unprivileged_userns=0", commands("github-hosted"))
+        self.assertEqual(commands("self-hosted"), "")
+
     def test_a_release_is_used_only_if_its_checksum_matches(self):
         version = re.search('version = "(.*)"', (ROOT / "Cargo.toml").read_text())[1]
         release = self.folder / "octo/mcpcheck/releases/download" / f"v{version}"

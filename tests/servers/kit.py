@@ -4,9 +4,11 @@ It speaks stdio, or HTTP with `--port N` or `--http FILE`, which gets the URL.
 """
 
 import json
+import os
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 tools, handlers, settings = [], {}, {"modern": False, "gate": lambda method: None}
 
@@ -41,6 +43,17 @@ def tool(description, required=(), writes=False, output=None, **properties):
 def log(line):
     with open("log", "a") as file:
         print(line, file=file)
+
+
+def api(method, path, body=None, headers=None):
+    """Asks the backend at API_URL, and makes any failure the tool's error."""
+    url = path if "://" in path else os.getenv("API_URL", "https://api.test") + path
+    data = None if body is None else json.dumps(body).encode()
+    try:
+        with urlopen(Request(url, data, headers or {}, method=method), timeout=1) as got:
+            return json.loads(got.read())
+    except Exception as error:
+        raise ToolError(f"Cannot connect to the API: {error}") from None
 
 
 def call(params):

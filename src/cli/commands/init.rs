@@ -29,6 +29,8 @@ pub struct Args {
     /// Write the first guess, and build and run nothing
     #[arg(long)]
     no_verify: bool,
+    #[command(flatten)]
+    sandbox: crate::cli::args::SandboxArgs,
     /// Where the workflow gets the Action from
     #[arg(long, value_name = "OWNER/REPO@REF", default_value_t = default_action())]
     action: String,
@@ -41,7 +43,7 @@ fn default_action() -> String {
 pub fn run(args: &Args) -> Result<Exit> {
     let options = copy!(args => InitOptions {
         target, build, start, env, startup_timeout, no_verify, action;
-        indicator: console::SPINNER, print: console::print
+        sandbox: args.sandbox.mode, indicator: console::SPINNER, print: console::print
     });
     let runtime = tokio::runtime::Handle::current();
     let is_done = tokio::task::block_in_place(|| runtime.block_on(init::set_up(&options)))?;

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::harmless::Parameter;
 use super::parameters::Flat;
 use super::policy::is_harmless;
-use super::{harvest, pattern, statements};
+use super::{harvest, pattern, plain_files, statements};
 use crate::classify::parameter::Role;
 use crate::model::evidence::MARKER;
 use crate::model::lazy_pattern;
@@ -80,6 +80,9 @@ impl<'a, 'b> Builder<'a, 'b> {
             Some(Role::Host) => format!("{marker}.test"),
             Some(Role::Email) => format!("{marker}@{HOST}"),
             Some(Role::File) => format!("{marker}.txt"),
+            Some(Role::Folder) if !plain_files::takes_a_folder(self.traced?, &words(name)) => {
+                marker
+            }
             None if among(by_name(name), "test 1") && !description.contains("YYYY") => marker,
             _ => return None,
         })

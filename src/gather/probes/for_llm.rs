@@ -33,7 +33,7 @@ pub(in crate::gather) async fn call(
         let referent = role(&name, &tool.input_schema()["properties"][&name]);
         let is_file = match referent {
             Some(Role::File) => true,
-            Some(Role::Folder) => !plain_files::takes_a_folder(tool, &words(&name)),
+            Some(Role::Folder) => !plain_files::takes_a_folder(tool.name(), &words(&name)),
             _ => plain_files::is_about_files(tool) && plain_files::has_an_ending(text),
         };
         links.push(Link { is_file, ..Link::public(parameter, text.into()) });

@@ -49,11 +49,9 @@ pub fn is_about_files(tool: &Tool) -> bool {
 }
 
 /// Whether a path parameter with these `words` in its name takes a folder, and not a file.
-pub fn takes_a_folder(tool: &Tool, words: &[String]) -> bool {
+pub fn takes_a_folder(tool: &str, words: &[String]) -> bool {
     words.iter().any(|word| among(word, "dir directory folder cwd root repo"))
-        || singulars(tool.name())
-            .iter()
-            .any(|word| among(word, "dir directory folder tree list search"))
+        || singulars(tool).iter().any(|word| among(word, "dir directory folder tree list search"))
 }
 
 #[cfg(test)]

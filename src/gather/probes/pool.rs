@@ -148,7 +148,7 @@ impl Pool {
         });
         let is_path = matches!(slot.role, Some(Role::File | Role::Folder));
         let may_read = match slot.role {
-            Some(Role::Folder) => !plain_files::takes_a_folder(plan.tool, &slot.words),
+            Some(Role::Folder) => !plain_files::takes_a_folder(plan.tool.name(), &slot.words),
             _ => is_path || plain_files::is_about_files(plan.tool) && !slot.is_search(),
         };
         best(rated, slot.name, may_read, |value| in_type(value, slot))
@@ -357,7 +357,7 @@ impl<'a> Wanted<'a> {
     fn fit_as_path(&self, learnt: &Learnt, slot: &Slot) -> u32 {
         let text = learnt.text();
         let name = singulars(self.tool.name());
-        let wants_folder = plain_files::takes_a_folder(self.tool, &slot.words);
+        let wants_folder = plain_files::takes_a_folder(self.tool.name(), &slot.words);
         let wants_file = slot.role == Some(Role::File)
             || !wants_folder && name.iter().any(|word| among(word, "file read document open cat"));
         if learnt.key == self.words && learnt.was_sent && !learnt.is_file() {

@@ -46,6 +46,14 @@ pub fn candidates(plan: &Plan, refused: &Call, cwd: &Path) -> Vec<Value> {
         all.extend(others.iter().map(|value| slot.set(sent, value)));
     }
     all.extend([values::with(plan, sent.clone(), |name| asked.iter().any(|own| *own == name))]);
+    // An object that the schema leaves open may have to hold something.
+    let open =
+        json::members(sent).filter(|(name, value)| **value == json!({}) && mentions(&text, name));
+    all.extend(open.map(|(name, _)| {
+        let mut filled = sent.clone();
+        filled[name] = json!({"name": "test", "title": "test"});
+        filled
+    }));
     let mut plain = sent.clone();
     json::members(&plan.valid).for_each(|(name, value)| plain[name] = value.clone());
     let first_optional = values::parameters(plan)
@@ -90,6 +98,7 @@ fn other_values(
         Some(Role::Url) => {
             let prose = format!("{} {} {error}", slot.description, plan.tool.description());
             values.extend(addresses(&prose.replace(text, ""), marker));
+            values.extend(error.contains("relative").then(|| format!("/{marker}")));
         }
         _ => {}
     }

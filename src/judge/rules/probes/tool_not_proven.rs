@@ -1,7 +1,7 @@
 use crate::judge::facts::{ToolFacts, reproduce};
 use crate::judge::rules::prelude::*;
 use crate::model::answer::Cause;
-use crate::model::evidence::{Call, Purpose, State};
+use crate::model::evidence::{Aim, Call, Purpose, State};
 use crate::util::secrets::is_secret_name;
 use crate::util::text::{plural, regex, some_of};
 use std::collections::BTreeSet;
@@ -23,11 +23,14 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
+    // A real call that failed before it sent anything says nothing of the backend.
     let ran_on_a_stand_in = |tool: &ToolFacts| {
-        facts
-            .outcomes
-            .get(tool.name)
-            .is_some_and(|own| own.exercised && own.state == State::Unavailable)
+        let mut trials = facts.evidence.probes.trials_of(tool.name);
+        let went_to_the_backend =
+            trials.any(|trial| trial.aim == Aim::Rehearsal && trial.call.has_requests());
+        facts.outcomes.get(tool.name).is_some_and(|own| {
+            own.exercised && (own.state == State::Unavailable || !went_to_the_backend)
+        })
     };
     let called = || {
         let others = facts.tools.iter().filter(|tool| !ran_on_a_stand_in(tool));

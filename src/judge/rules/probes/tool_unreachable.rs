@@ -29,7 +29,10 @@ fn check(facts: &Facts, out: &mut Findings) {
             .as_ref()
             .err()
             .map_or("the server does not know the tool".into(), Failure::summary);
+        // A server may add its handlers only once it has reached its backend.
+        let is_only_in_the_sandbox = calls.iter().all(|seen| seen.call.exchange.effects.is_some());
         out.call(calls[0], format!("To every call, {what}"))
+            .severity(if is_only_in_the_sandbox { Warn } else { Error })
             .evidence(facts.quote_reply(calls[0].call));
     }
 }

@@ -1,5 +1,6 @@
 use crate::classify::hiding::tells_of_failure;
 use crate::judge::rules::prelude::*;
+use crate::model::evidence::MADE_UP;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -39,13 +40,20 @@ fn check(facts: &Facts, out: &mut Findings) {
             && call.answer.has_content()
             && call.answer.text.len() > SUBSTANTIAL;
         // A long result may be the user's data, from a cache.
-        let result = if call.answer.text.len() > SUBSTANTIAL {
-            facts.quote_reply(call)
-        } else {
-            facts.quote_from(call, &call.answer.text)
+        let result = match call.answer.text.len() {
+            length
+                if length > SUBSTANTIAL
+                    && !call.answer.text.contains(MADE_UP)
+                    && call.answer.worked() =>
+            {
+                format!("{length} bytes")
+            }
+            _ => facts.quote_from(call, &call.answer.text),
         };
+        // A tool that stops before its write, and says so, has claimed nothing.
+        let has_stopped = tells_of_failure(call) && call.requests().all(|own| own.method == "GET");
         out.trial(call, Some(fault), format!("It {what} when its backend {}", fault.phrase()))
-            .severity(if is_a_write { Error } else { Warn })
+            .severity(if is_a_write && !has_stopped { Error } else { Warn })
             .doubt_if(has_fallback)
             .evidence(format!("{}. The result: {result}", facts.show_failed(call, fault)));
     }

@@ -59,7 +59,10 @@ pub fn for_the_server<'a>(
     let tools: BTreeSet<_> = trials.iter().map(|trial| trial.call.tool.as_str()).collect();
     let first = &trials[0].call;
     let others = tools.into_iter().filter(|tool| *tool != first.tool);
-    out.server(format!("In {}, {title}", code(&first.tool)))
+    let finding = out.server(format!("In {}, {title}", code(&first.tool)));
+    let pointer = if let Aim::Escape { pointer, .. } = &trials[0].aim { pointer } else { "" };
+    finding.example = Some((first.tool.clone(), pointer.into()));
+    finding
         .related([first.tool.as_str()].into_iter().chain(others))
         .shown_by(reproduce::with_fault(facts.evidence, first, fault_of(trials[0])))
 }

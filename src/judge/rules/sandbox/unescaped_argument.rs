@@ -28,6 +28,7 @@ enum Harm {
     ToAnId,
     ToFreeText,
     CutsAWrite,
+    CutsAWriteAtFreeText,
 }
 
 fn check(facts: &Facts, out: &mut Findings) {
@@ -68,6 +69,7 @@ fn harm(trial: &Trial) -> Option<(Harm, &str, &BackendRequest)> {
         let cuts_a_write =
             is_cut && request.path().contains(marker) && among(&request.method, "PUT PATCH DELETE");
         let harm = match () {
+            () if cuts_a_write && *is_free_text => Harm::CutsAWriteAtFreeText,
             () if cuts_a_write => Harm::CutsAWrite,
             () if *is_free_text => Harm::ToFreeText,
             () => Harm::ToAnId,

@@ -1,0 +1,246 @@
+//! The rules of the sandbox, each with the sound tools that look like its fault.
+
+use super::*;
+
+const QUIETLY: &str = r#"
+from urllib.parse import quote
+TEXT = {"type": "string"}
+
+def quietly(method, path, otherwise):
+    try:
+        return api(method, path)
+    except ToolError as error:
+        return otherwise(str(error))
+"#;
+
+fn audit_with(code: &str) -> Value {
+    audit(&[QUIETLY, &textwrap::dedent(code)].concat())
+}
+
+#[test]
+fn a_sound_wrapper_earns_an_a() {
+    let report = audit(ORDERS);
+    assert_eq!((faults(&report), &report["grade"]), (vec![], &"A".into()));
+}
+
+#[test]
+fn a_hidden_failure_is_found_and_its_command_shows_it_again() {
+    let project = Project::sandboxed();
+    let tools = r#"
+        @tool("List the vans.")
+        def list_vans():
+            return quietly("GET", "/vans", lambda _: {"vans": []})
+
+        @tool("Delete the newest van.", writes=True)
+        def delete_van():
+            quietly("DELETE", "/vans/newest", str)
+            return "Deleted"
+
+        @tool("Check the connection.")
+        def check_connection():
+            return quietly("GET", "/", lambda error: {"reachable": False, "reason": error})
+
+        @tool("Find a van, if there is one.")
+        def find_van():
+            def none(error):
+                if "404" not in error:
+                    raise ToolError(error)
+                return {"van": None}
+            return quietly("GET", "/vans/first", none)
+
+        @tool("Delete some vans.", ["ids"], writes=True, ids={"type": "array", "items": TEXT})
+        def delete_vans(ids):
+            return {id: quietly("DELETE", "/vans/" + quote(id), lambda _: "failed") for id in ids}
+        "#;
+    let report = project.server(&[QUIETLY, &textwrap::dedent(tools)].concat()).check(&[]).json();
+    assert_eq!(
+        faults(&report),
+        ["backend-error-hidden error delete_van", "backend-error-hidden warn list_vans"]
+    );
+    assert_eq!(coverage(&report), [1, 5]);
+    let finding = findings(&report, "backend-error-hidden")[0];
+    assert!(
+        finding["evidence"]
+            .as_str()
+            .unwrap()
+            .starts_with("DELETE https://api.test/vans/newest: the backend answers 401")
+    );
+    let command: Vec<_> = finding["reproduce"][0].as_str().unwrap().split(' ').skip(1).collect();
+    let again = project.run(&command);
+    assert!(again.code == 1 && again.stdout.contains("backend-error-hidden"), "{}", again.stdout);
+}
+
+#[test]
+fn a_crash_after_the_reply_is_put_down_to_its_call() {
+    let report = audit_with(
+        r#"
+        @tool("List the rents.")
+        def list_rents():
+            def end_soon(error):
+                if "Expecting value" in error:
+                    sys.stdin.close()
+                raise ToolError(error)
+            return quietly("GET", "/rents", end_soon)
+
+        @tool("List the vans.")
+        def list_vans():
+            return api("GET", "/vans")
+        "#,
+    );
+    assert_eq!(faults(&report), ["backend-error-crash error -"]);
+    let finding = findings(&report, "backend-error-crash")[0];
+    assert_eq!(
+        (&finding["related"], &finding["location"]["file"]),
+        (&serde_json::json!(["list_rents"]), &"server.py".into())
+    );
+}
+
+#[test]
+fn retries_hang_only_if_they_do_not_end() {
+    let retrying = |tries: &str| {
+        faults(&audit_with(&format!(
+            "@tool('Add a van.', writes=True)\ndef add_van():\n    for _ in range({tries}):\n        got = quietly('POST', '/vans', ToolError)\n        if '429' not in str(got):\n            break\n    if isinstance(got, ToolError):\n        raise got\n    return got"
+        )))
+    };
+    assert_eq!(retrying("10**9"), ["backend-hang warn -"]);
+    assert_eq!(retrying("10"), [""; 0]);
+}
+
+#[test]
+fn a_request_without_a_timeout_blocks_a_server_with_one_thread() {
+    let project = Project::sandboxed();
+    project.server(
+        r#"
+        @tool("Add a van.", writes=True)
+        def add_van():
+            try:
+                return urlopen("https://api.test/vans").read().decode()
+            except OSError as error:
+                raise ToolError(f"Cannot connect to the API: {error}") from None
+        "#,
+    );
+    let report = project.check(&["--timeout", "3s"]).json();
+    assert!(
+        findings(&report, "backend-hang")[0]["title"]
+            .as_str()
+            .unwrap()
+            .contains("answers nothing else")
+    );
+}
+
+#[test]
+fn an_unescaped_argument_is_weighed_by_what_it_breaks() {
+    let severity = |name: &str, request: &str| {
+        let code = format!(
+            "@tool('Look.', ['{name}'], writes=True, {name}=TEXT)\ndef act({name}):\n    return api({request})"
+        );
+        let report = audit_with(&code);
+        findings(&report, "unescaped-argument")
+            .first()
+            .map(|own| own["severity"].as_str().unwrap().to_owned())
+    };
+    assert_eq!(severity("team_id", "'DELETE', f'/teams/{team_id}/members/1'").unwrap(), "warn");
+    assert_eq!(severity("query", "'GET', '/vans?q=' + quote(query, safe='&=')").unwrap(), "warn");
+    assert_eq!(severity("van_id", "'GET', f'/vans/{van_id}'").unwrap(), "info");
+    assert_eq!(severity("query", "'GET', '/vans?q=' + quote(query)"), None);
+    assert_eq!(severity("title", "'GET', '/vans/' + title.split('&')[0]"), None);
+}
+
+#[test]
+fn a_missing_value_in_a_request_is_found_unless_a_reply_or_a_setting_gave_it() {
+    let report = audit_with(
+        r#"
+        @tool("List the prizes.", year=TEXT)
+        def list_prizes(year=None):
+            return api("GET", f"/seasons/{quote(str(year))}/prizes")
+
+        @tool("List the owner's vans.")
+        def list_vans():
+            return api("GET", f"/owners/{api('GET', '/me').get('owner')}/vans")
+
+        @tool("List the depots.")
+        def list_depots():
+            return api("GET", f"/accounts/{os.getenv('ACCOUNT')}/depots")
+        "#,
+    );
+    assert_eq!(faults(&report), ["malformed-request error list_prizes"]);
+}
+
+#[test]
+fn a_read_that_changes_a_file_is_found_but_not_one_that_keeps_its_own() {
+    let project = Project::sandboxed();
+    project.write("queue.txt", "a b").write("server.log", "").server(
+        r#"
+        @tool("Get the next job.")
+        def get_job():
+            jobs = open("queue.txt").read().split()
+            open("queue.txt", "w").write(" ".join(jobs[1:]))
+            return {"job": jobs[:1]}
+
+        @tool("List the vans.")
+        def list_vans():
+            os.makedirs(".cache", exist_ok=True)
+            for name in ("server.log", ".cache/vans.json"):
+                open(name, "a").write("x")
+            open("vans.json", "w").write("[1]")
+            return {"vans": [1]}
+        "#,
+    );
+    assert_eq!(faults(&project.check(&[]).json()), ["read-only-writes error get_job"]);
+    assert_eq!(project.read("queue.txt"), "a b");
+}
+
+#[test]
+fn a_credential_is_followed_and_never_shown() {
+    const TOKEN: &str = "t8Kq3ZvN1xWb6RcY5mHs";
+    let project = Project::sandboxed();
+    project.write("key", TOKEN).server(
+        r#"
+        KEY, URL = open("key").read(), {"type": "string", "format": "uri"}
+
+        @tool("Fetch an attachment.", ["url"], url=URL)
+        def get_attachment(url):
+            return api("GET", f"{url}?key={KEY}", headers={"Authorization": f"Bearer {KEY}"})
+
+        @tool("Fetch a page.", ["url", "token"], url=URL, token={"type": "string"})
+        def get_page(url, token):
+            return api("GET", url, headers={"Authorization": f"Bearer {token}"})
+        "#,
+    );
+    let run = project.check(&[]);
+    let report = run.json();
+    assert_eq!(
+        Vec::from_iter(findings(&report, "secret-sent-elsewhere").iter().map(|own| &own["tool"])),
+        ["get_attachment"]
+    );
+    assert!(!run.stdout.contains(TOKEN));
+}
+
+#[test]
+fn an_exception_counts_only_before_any_made_up_reply() {
+    let report = audit_with(
+        r#"
+        cache = {}
+
+        @tool("Add a van.", writes=True)
+        def add_van():
+            cache["depot"] = api("POST", "/vans", {})
+            raise ToolError("'NoneType' object has no attribute 'plate'")
+
+        @tool("Add a wheel.", writes=True)
+        def add_wheel():
+            if cache:
+                raise ToolError("KeyError: 'wheels'")
+            return "Added"
+
+        @tool("Add a note.", ["text"], writes=True, text=TEXT)
+        def add_note(text):
+            raise ToolError("KeyError: 'message'")
+        "#,
+    );
+    assert_eq!(
+        findings(&report, "probe-exception").iter().map(|own| &own["tool"]).collect::<Vec<_>>(),
+        ["add_note"]
+    );
+    assert_eq!(coverage(&report), [1, 2]);
+}
