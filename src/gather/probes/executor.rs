@@ -181,7 +181,8 @@ impl<'a> Executor<'a> {
             Status::Hung => call = self.confirm_hang(&planned, call, is_repeatable()).await?,
             status => {
                 self.tally.hangs_in_a_row = 0;
-                if status.is_error() && !self.policy.is_typed && is_repeatable() {
+                let may_pass = status.is_error() && self.places.may_recover(&call.tool);
+                if may_pass && !self.policy.is_typed && is_repeatable() {
                     call = self.confirm_failure(&planned, call).await;
                 }
             }

@@ -15,6 +15,8 @@ const SEEN_TO_WRITE: Skip = "it changed something in the sandbox, so it was not 
 const UNREACHABLE: Skip = "its backend could not be reached from this machine";
 /// A failure that takes this long is a client's back-off.
 const SLOW: Duration = Duration::from_secs(1);
+/// A backend that has failed more tools than this, and served none, is not having a bad moment.
+const FAILURES: usize = 3;
 /// How long a call may look for a backend on a machine that has no network.
 const OFFLINE_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -50,7 +52,8 @@ pub enum Next {
 #[derive(Default)]
 struct Backend {
     has_answered: bool,
-    /// The tools that waited for it in vain.
+    /// The tools whose calls it failed, and those that waited for it in vain.
+    failed: HashSet<String>,
     waited: HashSet<String>,
 }
 
@@ -157,6 +160,13 @@ impl<'a> Places<'a> {
         self.silent_host(tool).is_some_and(|host| !is_local(host)) && is_offline()
     }
 
+    /// Whether a second try of a tool could get through to its backend.
+    pub fn may_recover(&self, tool: &str) -> bool {
+        let backend = self.silent_host(tool).and_then(|host| self.backends.get(host));
+        !self.is_out_of_reach(tool)
+            && backend.is_none_or(|backend| backend.failed.len() <= FAILURES)
+    }
+
     /// How long a real call may take, if less than usual. An error if its backend is known to be down.
     pub fn patience_for(&self, tool: &str) -> Result<Option<Duration>, Skip> {
         let backend = self.silent_host(tool).and_then(|host| self.backends.get(host));
@@ -189,6 +199,7 @@ impl<'a> Places<'a> {
         } else {
             backend.has_answered = answer.worked() && !is_out_of_reach;
         }
+        backend.failed.extend(answer.is_unavailable().then(|| tool.into()));
         if has_hung && is_out_of_reach { Err(UNREACHABLE) } else { Ok(()) }
     }
 }

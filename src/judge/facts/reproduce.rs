@@ -161,7 +161,7 @@ mod tests {
         fn a_command_reads_back_as_the_call(name in "[-a`;' ]{1,4}", text in "([`'\"\\\\|;$ \n]|.){0,12}") {
             let evidence = Evidence { target: "node a.js".into(), ..Evidence::default() };
             let arguments = json!({"p": text});
-            if let Some(line) = command(&evidence, &name, &arguments, None) {
+            if let Some(line) = command(&evidence, &name, &arguments, Vec::new()) {
                 let words = shlex::split(&line).unwrap();
                 prop_assert!(!line.contains('`') && !words[2].starts_with('-'));
                 prop_assert_eq!(&words[2..5], [name.as_str(), "node a.js", "--args"]);

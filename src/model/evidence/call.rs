@@ -253,6 +253,7 @@ mod tests {
         };
         for response in [Ok(json!({"content": []})), Err(Failure::Rpc(json!({"code": -32602})))] {
             let exchange = Exchange {
+                effects: None,
                 method: "tools/call".into(),
                 params: json!({"name": "get_row", "arguments": {"id": 7}}),
                 links: vec![link.clone()],
