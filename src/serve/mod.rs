@@ -75,7 +75,7 @@ async fn attend<T, F: Future<Output = Result<T, String>>>(
     let mut work = std::pin::pin!(work(Arc::new(move |step| {
         // A step may name one of the server's tools, which is not for this channel.
         let _ = sender.send(match step {
-            Step::Probing { .. } => "Calling a read-only tool".into(),
+            Step::Probing { .. } => "Calling a tool".into(),
             step => step.to_string(),
         });
     })));
@@ -126,7 +126,7 @@ async fn grade(
 #[tool_router]
 impl Checker {
     #[tool(
-        description = "Start the project's MCP server, call its read-only tools, and grade it for quality and security. Returns what goes wrong for an agent, with source lines, and what changed since a baseline. Use it before and after changing the server.",
+        description = "Start the project's MCP server, call its tools (those that write only in a sandbox), and grade it for quality and security. Returns what goes wrong for an agent, with source lines, and what changed since a baseline. Use it before and after changing the server.",
         annotations(
             title = "Audit a server",
             read_only_hint = false,

@@ -48,7 +48,7 @@ fn a_sound_server_works_throughout_and_gets_the_same_calls_each_time() {
     let ((report, calls), (_, again)) = (run("first"), run("second"));
     assert_eq!(
         (alarms(&report), &report["coverage"]),
-        (vec![], &json!({"tools": 6, "called": 4, "worked": 4}))
+        (vec![], &json!({"tools": 6, "called": 4, "worked": 4, "exercised": 4}))
     );
     assert!(calls.contains(&("get_parcel".into(), json!({"parcel_id": "urn:p:40"}))));
     assert!(
