@@ -7,6 +7,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::protocol::{capabilities, older_era, origin};
+use super::sandboxed::HeadStart;
 use super::server::Server;
 use super::session::listing;
 use super::transport::discovery::{self, Discovery};
@@ -23,6 +24,7 @@ pub async fn examine(
     progress: &Progress,
 ) {
     let options = &spec.options;
+    let head_start = HeadStart::begin(spec, &server.connector);
     // The server is started first, so that it does not wait for the search for secrets.
     let meanwhile = async {
         spec.identify(evidence);
@@ -55,7 +57,7 @@ pub async fn examine(
 
     evidence.probes.were_on = options.probes;
     if options.probes {
-        probes::run(server, evidence, spec, progress).await;
+        probes::run(server, evidence, spec, head_start, progress).await;
     } else if !evidence.catalog.tools.is_empty() {
         evidence.skip("probes", "turned off");
     }

@@ -5,19 +5,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
+use tokio::task::JoinSet;
 
 use super::ServerSpec;
 use super::launch::{Background, Obstacle, describe_failure};
+use super::probes::Writes;
 use super::sandbox::Sandbox;
 use super::server::Server;
 use super::session::connect::Connector;
 use super::session::{Session, listing};
 use crate::model::catalog::{List, Tool};
+use crate::model::config::SandboxMode;
 use crate::model::evidence::{Failure, SandboxUse};
 
 /// The least time that a copy gets to start, and how many times longer than the first start it may take.
 const LEAST_STARTUP: Duration = Duration::from_secs(10);
 const SLOWDOWN: u32 = 5;
+const ADVICE: &str = "If it needs a service, start that with `setup` under [sandbox]";
 
 /// What it takes to start a copy.
 #[derive(Clone)]
@@ -32,7 +36,7 @@ impl Blueprint {
     pub fn new(spec: &ServerSpec, connector: &Connector, startup: Option<Duration>) -> Self {
         let mut spec = spec.clone();
         let limit = startup.map_or(Duration::MAX, |startup| LEAST_STARTUP.max(startup * SLOWDOWN));
-        if spec.start.is_none() {
+        if spec.start.is_none() && spec.options.sandbox.setup.is_none() {
             spec.options.startup_timeout = spec.options.startup_timeout.min(limit);
         }
         Self { spec, connector: connector.clone() }
@@ -71,12 +75,48 @@ impl Blueprint {
         };
         let session = copy.open().await.map_err(|failure| {
             let error = describe_failure(&failure, &self.spec.secrets());
-            Obstacle::NoStart(anyhow!("The server did not start in it: {error}. If it needs a service, start that with `setup` under [sandbox]"))
+            Obstacle::NoStart(anyhow!("The server did not start in it: {error}. {ADVICE}"))
         })?;
         let listed = listing::read(session, List::Tools).await.entries;
         copy.tools = listed.into_iter().map(|tool| Tool::new(tool).name().to_owned()).collect();
         copy.is_misled_from_the_start = copy.sandbox.stand_in.has_misled();
         Ok(copy)
+    }
+}
+
+/// A copy that starts at the same time as the server itself.
+#[derive(Default)]
+pub struct HeadStart(JoinSet<Result<Sandboxed, SandboxUse>>);
+
+impl HeadStart {
+    /// Starts none where it would slow the server down, or where a real write is to come first.
+    pub fn begin(spec: &ServerSpec, connector: &Connector) -> Self {
+        let (mut copy, options) = (Self::default(), &spec.options);
+        let is_wanted = options.probes
+            && options.sandbox.mode != SandboxMode::Off
+            && options.probing.only.is_none();
+        let has_a_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
+        if is_wanted && has_a_core && options.probing.writes == Writes::None && spec.start.is_none()
+        {
+            let blueprint = Blueprint::new(spec, connector, None);
+            copy.0.spawn(async move { blueprint.start().await });
+        }
+        copy
+    }
+
+    /// The copy, or else another. This one may have lacked what the server's own start has installed.
+    pub async fn or_start(mut self, blueprint: &Blueprint) -> Result<Sandboxed, SandboxUse> {
+        match tokio::time::timeout(blueprint.spec.options.startup_timeout, self.0.join_next()).await
+        {
+            Ok(Some(Ok(Ok(copy)))) => Ok(copy),
+            Ok(Some(Ok(Err(unused)))) if !unused.did_not_start => Err(unused),
+            Ok(_) => blueprint.start().await,
+            Err(_) => Err(SandboxUse {
+                is_missed: true,
+                did_not_start: true,
+                ..SandboxUse::none(format!("The server did not start in it in time. {ADVICE}"))
+            }),
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use super::places::{Next, Place, Places};
 use super::policy::{self, Policy};
 use super::{Settings, retry};
 use crate::classify::result;
-use crate::gather::sandboxed::Blueprint;
+use crate::gather::sandboxed::{Blueprint, HeadStart};
 use crate::gather::session::Request;
 use crate::model::answer::{Answer, Cause, Status};
 use crate::model::catalog::Tool;
@@ -130,8 +130,8 @@ impl<'a> Executor<'a> {
     }
 
     /// Starts a copy of the server in a sandbox, and notes whether that worked.
-    pub async fn open_sandbox(&mut self, blueprint: &Blueprint) {
-        match blueprint.start().await {
+    pub async fn open_sandbox(&mut self, head_start: HeadStart, blueprint: &Blueprint) {
+        match head_start.or_start(blueprint).await {
             Ok(copy) => (self.places.sandbox, self.record.sandbox) = (Some(copy), SandboxUse::USED),
             Err(unused) => self.record.sandbox = unused,
         }

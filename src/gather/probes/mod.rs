@@ -25,7 +25,7 @@ use self::phases::{Engine, PHASES, configured};
 use self::places::Places;
 pub use self::policy::{Writes, objection};
 use self::pool::Pool;
-use super::sandboxed::Blueprint;
+use super::sandboxed::{Blueprint, HeadStart};
 use super::server::Server;
 use super::{Options, Progress, ServerSpec};
 use crate::model::catalog::Tool;
@@ -50,6 +50,7 @@ pub(super) async fn run(
     server: &mut Server,
     evidence: &mut Evidence,
     spec: &ServerSpec,
+    head_start: HeadStart,
     progress: &Progress,
 ) {
     let (options, catalog, live) = (&spec.options, &evidence.catalog, &evidence.live);
@@ -64,7 +65,7 @@ pub(super) async fn run(
         Executor::new(places, settings, &evidence.secrets, &catalog.tools, &mut evidence.probes);
     if let Some(single) = &settings.only {
         if let Some(blueprint) = &blueprint {
-            executor.open_sandbox(blueprint).await;
+            executor.open_sandbox(head_start, blueprint).await;
             executor.policy.is_confined = true;
         }
         return configured::run_single(&mut executor, catalog, single).await;
@@ -75,6 +76,7 @@ pub(super) async fn run(
         catalog,
         has_completions: live.declares("completions") == Some(true),
         blueprint: blueprint.as_ref(),
+        head_start,
         answers_anything: matches!(
             live.unknown_method,
             Some(Ok(_) | Err(Failure::Rpc(_) | Failure::Http(_)))

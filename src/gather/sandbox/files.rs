@@ -1,6 +1,6 @@
 //! The files that were written inside the sandbox, read from the layers that hold them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -73,14 +73,25 @@ pub struct Files {
     home: Option<PathBuf>,
     /// What the layers held at the last look, by the path inside.
     known: BTreeMap<PathBuf, Version>,
+    left_out: BTreeSet<PathBuf>,
 }
 
 impl Files {
     pub fn new(layers: Vec<PathBuf>, cwd: PathBuf, home: Option<PathBuf>) -> Self {
         let home = home.and_then(|home| home.canonicalize().ok());
-        let mut files = Self { layers, cwd, home, known: BTreeMap::new() };
+        let mut files =
+            Self { layers, cwd, home, known: BTreeMap::new(), left_out: BTreeSet::new() };
         files.known = files.look();
         files
+    }
+
+    /// Looks no more into the folders that have been made so far. A database writes to its own at any time.
+    pub fn leave_new_folders_out(&mut self) {
+        let files = self.look();
+        let folders = files.keys().flat_map(|file| file.ancestors().skip(1));
+        let folders: BTreeSet<_> = folders.collect();
+        self.left_out =
+            folders.into_iter().filter(|folder| !folder.exists()).map(Path::to_owned).collect();
     }
 
     /// What has changed since this was last asked. A file that was written again as it was has not.
@@ -123,7 +134,10 @@ impl Files {
                 let Ok(about) = entry.metadata() else { continue };
                 if about.is_dir() {
                     let is_own = is_own_folder(&entry.file_name().to_string_lossy());
-                    if (!is_own || self.cwd.starts_with(&path)) && path != Path::new("/dev") {
+                    if (!is_own || self.cwd.starts_with(&path))
+                        && path != Path::new("/dev")
+                        && !self.left_out.contains(&path)
+                    {
                         folders.push((entry.path(), path));
                     }
                 } else if about.is_file() || about.is_symlink() {

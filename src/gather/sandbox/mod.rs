@@ -78,9 +78,13 @@ impl Sandbox {
         let places = [cwd.clone(), std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
         let places =
             places.into_iter().chain(home.clone()).filter_map(|own| own.canonicalize().ok());
-        let (files, replaced) = trust::files()?;
-        let layout = Layout { cwd: cwd.clone(), writable: places.collect(), files, replaced };
-        let seal = Arc::new(tokio::task::spawn_blocking(move || Seal::new(&layout)).await??);
+        let (inside, writable) = (cwd.clone(), places.collect());
+        // The first key of a run takes 60 ms, in which the library seeds its random numbers.
+        let make = move || {
+            let (files, replaced) = trust::files()?;
+            Seal::new(&Layout { cwd: inside, writable, files, replaced })
+        };
+        let seal = Arc::new(tokio::task::spawn_blocking(make).await??);
         let (stand_in, files) =
             (StandIn::start(&seal)?, Files::new(seal.written_layers(), cwd.clone(), home));
         log::debug!("made a sandbox in {} ms", began.elapsed().as_millis());
@@ -101,6 +105,9 @@ impl Sandbox {
 
     /// Lets what the setup has started run for as long as the sandbox lasts.
     pub fn keep(&self, setup: Background) {
+        if self.seal.is_inhabited() {
+            self.files().leave_new_folders_out();
+        }
         let _ = self.setup.set(setup);
     }
 

@@ -41,6 +41,10 @@ impl Seal {
         match *self {}
     }
 
+    pub fn is_inhabited(&self) -> bool {
+        match *self {}
+    }
+
     pub fn written_layers(&self) -> Vec<PathBuf> {
         match *self {}
     }

@@ -83,6 +83,16 @@ fn the_setup_runs_inside_and_its_service_stays_up() {
 }
 
 #[test]
+fn what_a_service_writes_is_not_put_down_to_a_tool() {
+    let project = Project::sandboxed();
+    let setup = "mkdir db; date >db/heap; while :; do date +%N >db/heap; sleep 0.01; done &";
+    project.write("mcpcheck.toml", format!("target = 'server.py'\n[sandbox]\nsetup = '{setup}'"));
+    project
+        .server("@tool('Count the stock.')\ndef count_stock():\n    time.sleep(0.1)\n    return 7");
+    assert_eq!(faults(&project.run(&["--json"]).json()), [""; 0]);
+}
+
+#[test]
 fn a_scenario_that_writes_runs_inside_unless_it_needs_a_backend() {
     let project = Project::sandboxed();
     let config = r#"

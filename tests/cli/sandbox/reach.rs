@@ -128,8 +128,7 @@ fn background_traffic_is_set_aside() {
             return "Wound"
         "#,
     );
-    assert_eq!(requests(&report, "ring_bell"), [""; 0]);
-    assert_eq!(faults(&report), [""; 0]);
+    assert_eq!((coverage(&report), faults(&report)), ([2, 2], vec![]));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::executor::Executor;
 use super::plan::Plan;
 use super::pool::Pool;
 use super::{Settings, objection, sweep};
-use crate::gather::sandboxed::Blueprint;
+use crate::gather::sandboxed::{Blueprint, HeadStart};
 use crate::gather::stop::Stop;
 use crate::gather::{Progress, Step};
 use crate::model::catalog::Catalog;
@@ -21,7 +21,7 @@ use crate::model::catalog::Catalog;
 pub enum Phase {
     /// The config's own probes and scenarios, where they may run for real.
     Configured,
-    /// A copy of the server starts in the sandbox, and sees the files as they are now.
+    /// A copy of the server is made ready in the sandbox. It sees what those have written.
     Sealing,
     /// The rest of the config's.
     ConfiguredInSandbox,
@@ -64,6 +64,7 @@ pub struct Engine<'a> {
     pub has_completions: bool,
     /// `None` if there is to be no sandbox.
     pub blueprint: Option<&'a Blueprint>,
+    pub head_start: HeadStart,
     /// It answers any request, so a `ping` can tell whether it is alive.
     pub answers_anything: bool,
     /// What the copy in the sandbox listed after it said that its tools had changed.
@@ -86,7 +87,7 @@ impl Engine<'_> {
             Phase::Sealing => {
                 if let Some(blueprint) = self.blueprint {
                     progress(Step::Sealing);
-                    executor.open_sandbox(blueprint).await;
+                    executor.open_sandbox(std::mem::take(&mut self.head_start), blueprint).await;
                 }
             }
             Phase::ConfiguredInSandbox => {

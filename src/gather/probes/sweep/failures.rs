@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::reach::Reached;
-use super::worker::{Manner, Worker, attempt};
+use super::worker::{HOLD, Manner, Worker, attempt};
 use crate::gather::probes::delivery::{MOST_REQUESTS, USUAL_GAP};
 use crate::gather::probes::executor::{PlannedCall, Skip};
 use crate::gather::sandbox::stand_in::Script;
@@ -24,8 +24,6 @@ const FRESH_STARTS: usize = 3;
 /// A silence of this length after a failure is a back-off. The first tool gets the longer one.
 const BACK_OFF: Duration = Duration::from_millis(400);
 const LONG_BACK_OFF: Duration = Duration::from_millis(1_300);
-/// How long a reply is held back to see whether the tool waits for it.
-const HOLD: Duration = Duration::from_millis(30);
 /// How often a call must have sent one request by the timeout, for its retries to count as endless.
 const ENDLESS: usize = 8;
 
@@ -76,7 +74,9 @@ pub async fn run(worker: &mut Worker<'_, '_>, reached: &[Reached<'_, '_>]) {
                 confirmed(&mut worker.copy, secrets, &planned, Manner { script, ..manner }).await;
         }
         if worker.copy.server.session.is_none() {
-            *worker.costly.entry(fault).or_default() += 1;
+            // A crash has been seen twice by now.
+            let has_crashed = made.as_ref().is_ok_and(|own| matches!(own.sequel, Sequel::Ends(_)));
+            *worker.costly.entry(fault).or_default() += 1 + usize::from(has_crashed);
         }
         worker.record().trials.extend(made);
     }

@@ -66,14 +66,22 @@ pub async fn run(
         total: plans.len(),
         done: Default::default(),
     };
-    let others = join_all(Vec::from_iter((1..count).map(|_| blueprint.start()))).await;
-    let copies: Vec<_> = [first].into_iter().chain(others.into_iter().flatten()).collect();
-    let count = copies.len();
-    let work = copies.into_iter().enumerate().map(|(index, copy)| {
-        Worker::new(copy, &shared, index == 0)
-            .work(plans.iter().skip(index).step_by(count).collect())
-    });
-    join_all(Vec::from_iter(work)).await;
+    let share = |index| Vec::from_iter(plans.iter().skip(index).step_by(count));
+    let (shared, share) = (&shared, &share);
+    let another = |index| async move {
+        match blueprint.start().await {
+            Ok(copy) => {
+                Worker::new(copy, shared, false).work(share(index)).await;
+                Vec::new()
+            }
+            Err(_) => share(index),
+        }
+    };
+    let mut worker = Worker::new(first, shared, true);
+    let (_, left) =
+        tokio::join!(worker.work(share(0)), join_all(Vec::from_iter((1..count).map(another))));
+    worker.is_first = false;
+    worker.work(left.concat()).await;
     traffic::set_other_hosts_aside(&mut executor.record.trials);
 }
 

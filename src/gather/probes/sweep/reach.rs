@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::worker::Worker;
+use super::worker::{HOLD, Manner, Worker};
 use super::{repair, shapes, values};
 use crate::classify::traffic;
 use crate::gather::probes::executor::Skip;
@@ -30,7 +30,11 @@ pub async fn run<'a, 'p>(
 ) -> Result<Option<Reached<'a, 'p>>, Skip> {
     let is_new = worker.record().attempts(plan.tool.name()).next().is_none();
     let first = first_call(worker, plan).await?;
-    let (refused, last) = past_refusals(worker, plan, first).await?;
+    let (refused, mut last) = past_refusals(worker, plan, first).await?;
+    if may_be_stray(&last) && !waits_for_a_request(worker, plan, &last).await? {
+        let requests = last.exchange.effects.iter_mut().flat_map(|effects| &mut effects.requests);
+        requests.for_each(|request| request.is_background = true);
+    }
     if !last.has_requests() {
         // A tool that the probes have called is judged by those calls, whose values were better.
         return if is_new {
@@ -74,6 +78,34 @@ async fn first_call(worker: &mut Worker<'_, '_>, plan: &Plan<'_>) -> Result<Call
     }
     worker.copy.kill().await;
     worker.call(plan, &arguments, &[]).await
+}
+
+/// Whether nothing ties the requests of a call that worked to it. An update check may have come meanwhile.
+fn may_be_stray(call: &Call) -> bool {
+    let arguments = call.arguments.to_string();
+    let is_traced = |marker| {
+        call.requests().any(|own| own.target.contains(marker) || own.body.contains(marker))
+    };
+    call.has_requests()
+        && call.answer.worked()
+        && !call.answer.text.contains(MADE_UP)
+        && !traffic::markers(&arguments).any(is_traced)
+}
+
+/// Makes the call again with the replies held back. A server that then sends nothing may have a cache.
+async fn waits_for_a_request(
+    worker: &mut Worker<'_, '_>,
+    plan: &Plan<'_>,
+    call: &Call,
+) -> Result<bool, Skip> {
+    let mut manner = Manner::with(&[]);
+    manner.script.delay = (HOLD + call.exchange.latency.unwrap_or_default()).min(manner.gap / 2);
+    let again = worker.call_in(manner.clone(), plan, &call.arguments).await?;
+    if again.exchange.effects.as_ref().is_some_and(|effects| effects.request_count > 0) {
+        return Ok(again.has_requests());
+    }
+    worker.copy.kill().await;
+    Ok(worker.call_in(manner, plan, &call.arguments).await?.has_requests())
 }
 
 /// The first call if it was refused, and the last one.

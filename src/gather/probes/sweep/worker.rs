@@ -20,6 +20,8 @@ use crate::model::answer::Status;
 use crate::model::evidence::{Aim, Call, Failure, Fault, Probes, Purpose, Sequel, Trial};
 use crate::util::secrets::Secrets;
 
+/// How long a reply is held back to see whether the tool waits for it.
+pub const HOLD: Duration = Duration::from_millis(30);
 const RESULT_BYTES: usize = 256 << 10;
 /// After so many calls that got no reply and sent no request, the others get little time.
 const FULL_WAITS: usize = 2;
@@ -74,7 +76,7 @@ impl<'a, 'r> Worker<'a, 'r> {
     }
 
     /// The failures come last, because they may leave a client without its token or with its circuit open.
-    pub async fn work(mut self, plans: Vec<&Plan<'_>>) {
+    pub async fn work(&mut self, plans: Vec<&Plan<'_>>) {
         let mut reached = Vec::new();
         for plan in plans {
             let number = self.shared.done.fetch_add(1, Ordering::Relaxed) + 1;
@@ -83,12 +85,12 @@ impl<'a, 'r> Worker<'a, 'r> {
                 number,
                 total: self.shared.total,
             });
-            match reach::run(&mut self, plan).await {
+            match reach::run(self, plan).await {
                 Ok(own) => reached.extend(own),
                 Err(reason) => _ = self.record().skipped.insert(plan.tool.name().into(), reason),
             }
         }
-        failures::run(&mut self, &reached).await;
+        failures::run(self, &reached).await;
         self.copy.kill().await;
     }
 
@@ -107,6 +109,15 @@ impl<'a, 'r> Worker<'a, 'r> {
         arguments: &Value,
         bodies: &[Value],
     ) -> Result<Call, Skip> {
+        self.call_in(Manner::with(bodies), plan, arguments).await
+    }
+
+    pub async fn call_in(
+        &mut self,
+        manner: Manner,
+        plan: &Plan<'_>,
+        arguments: &Value,
+    ) -> Result<Call, Skip> {
         if self.mishaps >= MISHAPS {
             return Err(GIVEN_UP);
         }
@@ -115,8 +126,7 @@ impl<'a, 'r> Worker<'a, 'r> {
         if self.silences >= FULL_WAITS {
             session.timeout = session.timeout.min(SHORT_WAIT);
         }
-        let (call, _) =
-            attempt(&mut self.copy, self.shared.secrets, &planned, Manner::with(bodies)).await?;
+        let (call, _) = attempt(&mut self.copy, self.shared.secrets, &planned, manner).await?;
         self.silences += usize::from(call.answer.status == Status::Hung && !call.has_requests());
         self.mishaps += usize::from(matches!(call.answer.status, Status::Hung | Status::Crashed));
         Ok(call)

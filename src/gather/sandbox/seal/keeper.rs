@@ -109,6 +109,9 @@ fn keep(layout: &Layout, id: i32) -> Result<()> {
                     answer(network::socket(kind).map(|socket| (String::new(), Some(socket))))?
                 }
                 Some(Order::Overrun) => answer(Ok((watchdog.take_overrun(), None)))?,
+                Some(Order::CountProcesses) => {
+                    answer(Ok((limits::processes().len().to_string(), None)))?
+                }
                 Some(Order::Make(_)) | None => return Ok(()),
             }
         }

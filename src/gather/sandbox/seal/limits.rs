@@ -52,10 +52,7 @@ impl Watchdog {
             return;
         }
         self.last_look = Some(Instant::now());
-        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-        let processes =
-            entries.filter(|entry| entry.file_name().as_encoded_bytes()[0].is_ascii_digit());
-        let processes: Vec<_> = processes.take(PROCESSES + 1).collect();
+        let processes = processes();
         let memory = |entry: &fs::DirEntry| {
             Some(private_bytes(&fs::read_to_string(entry.path().join("status")).ok()?))
         };
@@ -73,6 +70,14 @@ impl Watchdog {
     pub fn take_overrun(&mut self) -> String {
         std::mem::take(&mut self.overrun)
     }
+}
+
+/// The folder in /proc of each process inside, up to one more than may run.
+pub fn processes() -> Vec<fs::DirEntry> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let processes =
+        entries.filter(|entry| entry.file_name().as_encoded_bytes()[0].is_ascii_digit());
+    processes.take(PROCESSES + 1).collect()
 }
 
 /// The memory of a process that no file on a disk backs.

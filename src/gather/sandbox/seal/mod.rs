@@ -42,6 +42,7 @@ enum Order {
     Socket(SocketKind),
     /// The limit that it last enforced, if any.
     Overrun,
+    CountProcesses,
 }
 
 type Answer = Result<String, String>;
@@ -133,6 +134,11 @@ impl Seal {
     /// The limit for which the processes inside were killed since this was last asked.
     pub fn overrun(&self) -> Option<String> {
         self.ask(&Order::Overrun).ok().map(|(limit, _)| limit).filter(|limit| !limit.is_empty())
+    }
+
+    /// Whether any process runs inside, besides the keeper.
+    pub fn is_inhabited(&self) -> bool {
+        self.ask(&Order::CountProcesses).is_ok_and(|(count, _)| count != "1")
     }
 
     /// The folders that hold what was written inside, each laid out as the root is.

@@ -37,7 +37,8 @@ fn check(facts: &Facts, out: &mut Findings) {
             junk_in(call.requests().next()?)
                 .filter(|(word, _)| !call.arguments.to_string().contains(word))
         };
-        let mut sent: Vec<_> = trials().filter(|own| own.call.has_requests()).collect();
+        let mut sent: Vec<_> =
+            trials().filter(|own| own.call.has_requests() && own.call.purpose.is_valid()).collect();
         sent.sort_by_key(|trial| trial.aim == Aim::Rehearsal);
         let Some((call, (word, place))) =
             sent.iter().find_map(|trial| Some((&trial.call, junk_of(&trial.call)?)))
