@@ -31,16 +31,32 @@ impl Probes {
                 && call.has_requests()
                 && call.success().is_some()
                 && !is_a_verdict(call, self.reach(tool))
+                && !relays_the_status(call, *fault)
                 && !reports_each_part(call);
             is_hidden.then_some((*fault, trial))
         })
     }
 }
 
+/// A result of this length may speak of an error in passing.
+pub const SUBSTANTIAL: usize = 300;
+
 /// Whether the result shows that something failed, though not with `isError`.
 pub fn tells_of_failure(call: &Call) -> bool {
     let text = &call.answer.text;
-    call.answer.is_error() || text.contains(MADE_UP) || TELLS_OF_FAILURE.is_match(text)
+    call.answer.is_error()
+        || text.contains(MADE_UP)
+        || text.len() <= SUBSTANTIAL && TELLS_OF_FAILURE.is_match(text)
+}
+
+/// For a tool that sends a request to any address that it is given, the status is the result.
+fn relays_the_status(call: &Call, fault: Fault) -> bool {
+    let Fault::Status(status) = fault else { return false };
+    call.requests().all(|request| {
+        markers(&request.host)
+            .any(|marker| call.arguments.to_string().contains(&format!("://{marker}")))
+    }) && call.answer.worked()
+        && call.answer.text.contains(&status.to_string())
 }
 
 /// A health check has done its job when it says that the backend is down.

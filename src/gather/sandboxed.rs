@@ -21,7 +21,6 @@ use crate::model::evidence::{Failure, SandboxUse};
 /// The least time that a copy gets to start, and how many times longer than the first start it may take.
 const LEAST_STARTUP: Duration = Duration::from_secs(10);
 const SLOWDOWN: u32 = 5;
-const ADVICE: &str = "If it needs a service, start that with `setup` under [sandbox]";
 
 /// What it takes to start a copy.
 #[derive(Clone)]
@@ -75,7 +74,7 @@ impl Blueprint {
         };
         let session = copy.open().await.map_err(|failure| {
             let error = describe_failure(&failure, &self.spec.secrets());
-            Obstacle::NoStart(anyhow!("The server did not start in it: {error}. {ADVICE}"))
+            Obstacle::NoStart(anyhow!("The server did not start in it: {error}. If it needs a service, start that with `setup` under [sandbox]"))
         })?;
         let listed = listing::read(session, List::Tools).await.entries;
         copy.tools = listed.into_iter().map(|tool| Tool::new(tool).name().to_owned()).collect();
@@ -104,18 +103,22 @@ impl HeadStart {
         copy
     }
 
-    /// The copy, or else another. This one may have lacked what the server's own start has installed.
+    /// The copy, or else another. This one may have lacked what the server's own start has installed, or
+    /// met a lock that it held for a moment.
     pub async fn or_start(mut self, blueprint: &Blueprint) -> Result<Sandboxed, SandboxUse> {
-        match tokio::time::timeout(blueprint.spec.options.startup_timeout, self.0.join_next()).await
-        {
+        let options = &blueprint.spec.options;
+        let grace = if options.sandbox.setup.is_some() {
+            options.startup_timeout * 2
+        } else {
+            options.startup_timeout / SLOWDOWN
+        };
+        match tokio::time::timeout(grace, self.0.join_next()).await {
             Ok(Some(Ok(Ok(copy)))) => Ok(copy),
             Ok(Some(Ok(Err(unused)))) if !unused.did_not_start => Err(unused),
-            Ok(_) => blueprint.start().await,
-            Err(_) => Err(SandboxUse {
-                is_missed: true,
-                did_not_start: true,
-                ..SandboxUse::none(format!("The server did not start in it in time. {ADVICE}"))
-            }),
+            _ => {
+                drop(self);
+                blueprint.start().await
+            }
         }
     }
 }

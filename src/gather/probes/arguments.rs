@@ -83,6 +83,11 @@ impl<'a, 'b> Builder<'a, 'b> {
             Some(Role::Folder) if !plain_files::takes_a_folder(self.traced?, &words(name)) => {
                 marker
             }
+            None if words(name).last().is_some_and(|last| last == "query")
+                && description.contains("SQL") =>
+            {
+                format!("SELECT '{marker}'")
+            }
             None if among(by_name(name), "test 1") && !description.contains("YYYY") => marker,
             _ => return None,
         })

@@ -157,7 +157,7 @@ fn many_tools_are_spread_over_sandboxes_with_the_same_snapshot() {
         "#,
     );
     let runs = ["a.json", "b.json"].map(|name| project.check(&["--save", name, "--debug"]));
-    assert_eq!(runs[0].stderr.matches("made a sandbox").count(), 2);
+    assert!(runs[0].stderr.matches("made a sandbox").count() > 1);
     assert_eq!(coverage(&runs[0].json()), [0, 70]);
     assert_eq!(project.read("a.json"), project.read("b.json"));
 }

@@ -48,6 +48,14 @@ fn a_hidden_failure_is_found_and_its_command_shows_it_again() {
                 return {"van": None}
             return quietly("GET", "/vans/first", none)
 
+        @tool("Send a request.", ["url"], writes=True, url={"type": "string", "format": "uri"})
+        def send_request(url):
+            def show(error):
+                if "HTTP Error" not in error:
+                    raise ToolError(error)
+                return {"response": error.split("HTTP Error ")[1]}
+            return quietly("POST", url, show)
+
         @tool("Delete some vans.", ["ids"], writes=True, ids={"type": "array", "items": TEXT})
         def delete_vans(ids):
             return {id: quietly("DELETE", "/vans/" + quote(id), lambda _: "failed") for id in ids}
@@ -57,7 +65,7 @@ fn a_hidden_failure_is_found_and_its_command_shows_it_again() {
         faults(&report),
         ["backend-error-hidden error delete_van", "backend-error-hidden warn list_vans"]
     );
-    assert_eq!(coverage(&report), [1, 5]);
+    assert_eq!(coverage(&report), [1, 6]);
     let finding = findings(&report, "backend-error-hidden")[0];
     assert!(
         finding["evidence"]

@@ -17,6 +17,7 @@ const FAULTS: [Fault; 7] = {
     use Fault::*;
     [Status(404), Status(401), Status(500), Closed, NotJson, Empty, Status(429)]
 };
+const MANY: usize = 30;
 /// How many restarts one failure may cost a worker, before the other tools are spared it.
 const COSTLY: usize = 2;
 /// How many more it may spend on a tool that sends nothing, as one does that has a cache.
@@ -37,11 +38,28 @@ fn manner(fault: Fault, pings: bool, is_thorough: bool) -> Manner {
     Manner { script, gap, pings_after_result: pings, pings_after_silence: pings && is_thorough }
 }
 
+/// A silent backend can hold a server up for the whole timeout. So one with many tools gets another copy for that.
 pub async fn run(worker: &mut Worker<'_, '_>, reached: &[Reached<'_, '_>]) {
+    let (shared, first) =
+        (worker.shared, &reached[..reached.len().min(usize::from(worker.is_first))]);
+    let apart = async {
+        let copy = if reached.len() > MANY && !first.is_empty() {
+            shared.blueprint.start().await.ok()?
+        } else {
+            return None;
+        };
+        each(&mut Worker::new(copy, shared, true), &[Fault::Silent], first).await;
+        Some(())
+    };
+    if let ((), None) = tokio::join!(each(worker, &FAULTS, reached), apart) {
+        each(worker, &[Fault::Silent], first).await;
+    }
+}
+
+async fn each(worker: &mut Worker<'_, '_>, faults: &[Fault], reached: &[Reached<'_, '_>]) {
     let mut fresh_starts = 0;
-    let last = reached.first().filter(|_| worker.is_first).map(|first| (Fault::Silent, first));
-    let each = FAULTS.into_iter().flat_map(|fault| reached.iter().map(move |tool| (fault, tool)));
-    for (fault, tool) in Vec::from_iter(each.chain(last)) {
+    let trials = faults.iter().flat_map(|fault| reached.iter().map(move |tool| (*fault, tool)));
+    for (fault, tool) in Vec::from_iter(trials) {
         let cost = worker.costly.get(&fault).copied().unwrap_or(0);
         if cost >= COSTLY {
             continue;

@@ -59,6 +59,7 @@ pub async fn run(
     let count = plans.len().div_ceil(TOOLS_PER_WORKER).clamp(1, MOST_WORKERS);
     let shared = Shared {
         record: Mutex::new(executor.record),
+        blueprint,
         incidents: &executor.places.incidents,
         secrets: executor.policy.secrets,
         answers_anything,

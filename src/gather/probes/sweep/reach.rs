@@ -7,7 +7,7 @@ use super::{repair, shapes, values};
 use crate::classify::traffic;
 use crate::gather::probes::executor::Skip;
 use crate::gather::probes::plan::Plan;
-use crate::model::answer::Status;
+use crate::model::answer::{Cause, Status};
 use crate::model::evidence::{Aim, Call, MADE_UP, NEEDS_A_BACKEND};
 use crate::util::data::sandbox::ENDS_THE_SERVER;
 use crate::util::text::{any_among, words};
@@ -68,12 +68,13 @@ pub async fn run<'a, 'p>(
     Ok(Some(reached))
 }
 
-/// A server may remember a made-up reply to another tool, and trip over that. So it gets a fresh start.
+/// A server may remember a made-up reply to another tool, and trip over that or over its own rate limit. So it gets a fresh start.
 async fn first_call(worker: &mut Worker<'_, '_>, plan: &Plan<'_>) -> Result<Call, Skip> {
     let arguments = values::required(plan);
     let call = worker.call(plan, &arguments, &[]).await?;
     let was_misled = call.exchange.effects.as_ref().is_some_and(|effects| effects.was_misled);
-    if !call.threw() || call.has_requests() || !was_misled || worker.copy.is_misled_from_the_start {
+    let has_tripped = call.threw() || call.answer.cause == Some(Cause::RateLimit);
+    if !has_tripped || call.has_requests() || !was_misled || worker.copy.is_misled_from_the_start {
         return Ok(call);
     }
     worker.copy.kill().await;
@@ -177,7 +178,9 @@ async fn keep_local(
         Status::Crashed if worker.copy.is_misled_from_the_start => return Err(NEEDS_A_BACKEND),
         Status::Crashed => vec![worker.call(plan, &last.arguments, &[]).await?],
         Status::Ok => refused.filter(Call::threw).into_iter().chain([last]).collect(),
-        _ => vec![refused.unwrap_or(last)],
+        _ => vec![
+            refused.filter(|first| first.threw() || !last.answer.is_unavailable()).unwrap_or(last),
+        ],
     };
     let calls: Vec<_> =
         calls.into_iter().filter(|call| !call.has_requests() && is_its_own_fault(call)).collect();

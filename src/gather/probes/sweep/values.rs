@@ -9,6 +9,7 @@ use crate::gather::probes::plan::{self, Plan};
 use crate::model::evidence::{Aim, Call, EXTRA_PARAMETER, FRAGMENT};
 use crate::util::data::sandbox::{FREE_TEXT, URL_PIECES};
 use crate::util::json;
+use crate::util::text::{among, any_among, words};
 
 /// How many arguments of one call are tried with the characters of a URL.
 const ESCAPES: usize = 3;
@@ -47,8 +48,11 @@ pub fn full(plan: &Plan, arguments: &Value) -> Value {
 
 /// For each argument of `call` that reached a URL and is not in `done`: the call with `&` and `#` in it.
 pub fn escapes(plan: &Plan, call: &Call, done: &Value) -> Vec<(Aim, Value)> {
-    let is_raw_path =
-        |slot: &Slot| slot.name == "path" && plan.slots.iter().any(|other| other.name == "method");
+    let is_raw_path = |slot: &Slot| {
+        slot.name == "path"
+            && (plan.slots.iter().any(|other| other.name == "method")
+                || any_among(&words(slot.description), URL_PIECES))
+    };
     let slots = plan.slots.iter().filter(|slot| {
         slot.get(done).is_none() && !slot.has_word(URL_PIECES) && !is_raw_path(slot)
     });
@@ -58,8 +62,8 @@ pub fn escapes(plan: &Plan, call: &Call, done: &Value) -> Vec<(Aim, Value)> {
             .next()
             .filter(|marker| call.requests().any(|own| own.target.contains(marker)))?;
         let value = value.replace(marker, &format!("{marker}&{EXTRA_PARAMETER}=1#{FRAGMENT}"));
-        let is_free_text = slot.is_search()
-            || slot.words.last().is_some_and(|last| crate::util::text::among(last, FREE_TEXT));
+        let is_free_text =
+            slot.is_search() || slot.words.last().is_some_and(|last| among(last, FREE_TEXT));
         let aim = Aim::Escape { name: slot.name.into(), pointer: slot.pointer(), is_free_text };
         Some((aim, slot.set(&call.arguments, &value.into())))
             .filter(|(_, arguments)| plan.validator.is_valid(arguments))

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 
 use super::{failures, reach};
 use crate::classify::result;
-use crate::gather::probes::delivery::{Delivery, USUAL_GAP, Watch};
+use crate::gather::probes::delivery::{Delivery, MOST_REQUESTS, USUAL_GAP, Watch};
 use crate::gather::probes::executor::{LOST, PlannedCall, Skip};
 use crate::gather::probes::plan::Plan;
 use crate::gather::sandbox::stand_in::Script;
-use crate::gather::sandboxed::Sandboxed;
+use crate::gather::sandboxed::{Blueprint, Sandboxed};
 use crate::gather::session::{Incidents, Request};
 use crate::gather::{Progress, Step};
 use crate::model::answer::Status;
@@ -33,6 +33,7 @@ const GIVEN_UP: Skip = "too many calls crashed or hung in the sandbox";
 pub struct Shared<'a, 'r> {
     /// Each result goes in at once, so that a run which is stopped loses none.
     pub record: Mutex<&'r mut Probes>,
+    pub blueprint: &'a Blueprint,
     pub incidents: &'a Incidents,
     pub secrets: &'a Secrets,
     pub answers_anything: bool,
@@ -150,11 +151,9 @@ pub async fn attempt(
     let (delivered, mut pong) = loop {
         let watch = Watch::begin(copy, manner.script.clone()).await?;
         let delivered = watch.deliver(copy, request, Delivery::Once, manner.gap).await?;
-        let pong = if delivered.is_pending() && manner.pings_after_silence {
-            ping(copy).await
-        } else {
-            None
-        };
+        let is_silent =
+            delivered.is_pending() && copy.sandbox.stand_in.request_count() < MOST_REQUESTS;
+        let pong = if is_silent && manner.pings_after_silence { ping(copy).await } else { None };
         if let Some(delivered) = watch.end(copy, request, delivered).await? {
             break (delivered, pong);
         }

@@ -159,6 +159,11 @@ impl StandIn {
         (traffic.effects, traffic.script.fault.is_some())
     }
 
+    /// How many requests the call has sent so far.
+    pub fn request_count(&self) -> usize {
+        self.log.0.borrow().effects.request_count
+    }
+
     /// Completes when the call has sent a request and then none for `gap`, or has sent `most`.
     pub async fn stalled(&self, gap: Duration, most: usize) {
         let mut traffic = self.log.0.subscribe();

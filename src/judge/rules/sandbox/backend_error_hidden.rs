@@ -1,4 +1,6 @@
-use crate::classify::hiding::tells_of_failure;
+use std::collections::BTreeSet;
+
+use crate::classify::hiding::{SUBSTANTIAL, tells_of_failure};
 use crate::judge::rules::prelude::*;
 use crate::model::evidence::MADE_UP;
 
@@ -17,9 +19,6 @@ pub static RULE: Rule = Rule {
     example: None,
     check,
 };
-
-/// A result of this length that does not speak of the failure may come from a fallback.
-const SUBSTANTIAL: usize = 300;
 
 fn check(facts: &Facts, out: &mut Findings) {
     for tool in &facts.tools {
@@ -41,6 +40,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             && call.answer.text.len() > SUBSTANTIAL;
         // A long result may be the user's data, from a cache.
         let result = match call.answer.text.len() {
+            0 => "no text".into(),
             length
                 if length > SUBSTANTIAL
                     && !call.answer.text.contains(MADE_UP)
@@ -50,11 +50,13 @@ fn check(facts: &Facts, out: &mut Findings) {
             }
             _ => facts.quote_from(call, &call.answer.text),
         };
+        // A tool that looks for a service on several ports may fairly find none.
+        let is_a_search = call.requests().map(|own| &own.host).collect::<BTreeSet<_>>().len() > 2;
         // A tool that stops before its write, and says so, has claimed nothing.
         let has_stopped = tells_of_failure(call) && call.requests().all(|own| own.method == "GET");
         out.trial(call, Some(fault), format!("It {what} when its backend {}", fault.phrase()))
             .severity(if is_a_write && !has_stopped { Error } else { Warn })
-            .doubt_if(has_fallback)
+            .doubt_if(has_fallback || is_a_search)
             .evidence(format!("{}. The result: {result}", facts.show_failed(call, fault)));
     }
 }
