@@ -1,22 +1,24 @@
 //! Whether a tool hides the failure of its backend.
 
 use super::traffic::markers;
+use super::writes::is_own_file;
 use crate::model::evidence::{Aim, Call, Fault, MADE_UP, Probes, Trial};
 use crate::util::data::sandbox::*;
 use crate::util::json;
-use crate::util::text::{any_among, words};
+use crate::util::text::{among, any_among, words};
 
 impl Probes {
     pub fn trials_of<'a>(&'a self, tool: &'a str) -> impl Iterator<Item = &'a Trial> {
         self.trials.iter().filter(move |trial| trial.call.tool == tool)
     }
 
-    /// The call of `tool` that got furthest against the stand-in.
-    pub fn reach<'a>(&'a self, tool: &'a str) -> Option<&'a Call> {
-        self.trials_of(tool).find(|trial| trial.aim == Aim::Reach).map(|trial| &trial.call)
+    /// The same call as `failed`, while the stand-in worked.
+    fn usual<'a>(&'a self, failed: &'a Call) -> Option<&'a Call> {
+        let reached = self.trials_of(&failed.tool).filter(|trial| trial.aim == Aim::Reach);
+        reached.map(|trial| &trial.call).find(|call| call.arguments == failed.arguments)
     }
 
-    /// The trials in which every request of `tool` failed, and its result was not flagged as an error.
+    /// The trials in which every request of `tool` failed, or every write, and its result was not flagged as an error.
     ///
     /// A 404 does not count, because "there is none" is a fair answer to it. Nor does a status of 200
     /// with a bad body, which most sound tools pass on.
@@ -26,11 +28,15 @@ impl Probes {
     ) -> impl Iterator<Item = (Fault, &'a Trial)> {
         self.trials_of(tool).filter_map(move |trial| {
             let (Aim::Fail(fault), call) = (&trial.aim, &trial.call) else { return None };
-            let is_hidden = matches!(fault, Fault::Status(_) | Fault::Closed)
-                && *fault != Fault::Status(404)
-                && call.has_requests()
+            let has_failed = match fault {
+                Fault::Status(404) | Fault::NotJson | Fault::Empty | Fault::Silent => false,
+                Fault::Status(_) | Fault::Closed => call.has_requests(),
+                Fault::Writes => call.requests().any(|request| !request.only_reads()),
+            };
+            let is_hidden = has_failed
                 && call.success().is_some()
-                && !is_a_verdict(call, self.reach(tool))
+                && !self.usual(call).is_some_and(works_on_files)
+                && !is_a_verdict(call, self.usual(call))
                 && !relays_the_status(call, *fault)
                 && !reports_each_part(call);
             is_hidden.then_some((*fault, trial))
@@ -49,6 +55,11 @@ pub fn tells_of_failure(call: &Call) -> bool {
         || text.len() <= SUBSTANTIAL && TELLS_OF_FAILURE.is_match(text)
 }
 
+/// A tool that saves something of its own to a file may send a request only on the side.
+fn works_on_files(call: &Call) -> bool {
+    call.files().any(|file| !is_own_file(file) && !file.holds_a_reply)
+}
+
 /// For a tool that sends a request to any address that it is given, the status is the result.
 fn relays_the_status(call: &Call, fault: Fault) -> bool {
     let Fault::Status(status) = fault else { return false };
@@ -65,9 +76,14 @@ fn is_a_verdict(call: &Call, usual: Option<&Call>) -> bool {
     let is_about_nothing = json::members(&call.arguments).next().is_none();
     let is_health_check = any_among(&name, HEALTH)
         || any_among(&name, CHECKS) && (any_among(&name, CONNECTIONS) || is_about_nothing);
-    is_health_check
-        && (tells_of_failure(call)
-            || usual.is_none_or(|usual| usual.answer.text != call.answer.text))
+    let fields = call.answer.data.iter().flat_map(json::members);
+    let says_no = fields
+        .filter(|(_, value)| **value == false)
+        .any(|(key, _)| among(words(key).concat().trim_start_matches("is"), VERDICTS));
+    says_no
+        || is_health_check
+            && (tells_of_failure(call)
+                || usual.is_none_or(|usual| usual.answer.text != call.answer.text))
 }
 
 /// A tool that is given a list may say for each item how it went.
@@ -81,6 +97,6 @@ fn reports_each_part(call: &Call) -> bool {
         r"(?i)\b(1 (\w+ )?(failed|errors?|failures?)|(failed|errors?|failures?)\w*\W{1,4}1)\b"
     );
     !call.answer.is_error()
-        && tells_of_failure(call)
+        && (tells_of_failure(call) || text.contains("false"))
         && lists.into_iter().any(|list| names_an_item(list) || counts.is_match(text))
 }

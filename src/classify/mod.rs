@@ -20,5 +20,6 @@ pub mod startup;
 pub mod threat;
 pub mod traffic;
 pub mod verbs;
+pub mod writes;
 
 pub use crate::util::secrets::{Secrecy, secrecy};

@@ -20,6 +20,12 @@ impl Evidence {
 }
 
 impl Call {
+    /// Whether it failed, and neither its arguments nor a setting nor a backend is to blame.
+    pub fn is_broken(&self) -> bool {
+        matches!(self.state(), State::Crashed | State::Threw | State::Failed)
+            && !self.answer.blames_arguments()
+    }
+
     pub fn state(&self) -> State {
         match self.answer.status {
             Status::Crashed => State::Crashed,

@@ -1,16 +1,16 @@
-//! What a call's requests and files in the sandbox amount to. The words are in data/sandbox.toml.
+//! Which requests in the sandbox are a call's own, and what of them a report may show.
+//! The words are in data/sandbox.toml.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
 use crate::model::answer::{Answer, Cause};
-use crate::model::evidence::{
-    Aim, BackendRequest, Call, Effects, Exchange, FileChange, FileChangeKind, MARKER, Trial,
-};
+use crate::model::evidence::{Aim, BackendRequest, Effects, Exchange, MADE_UP, MARKER, Trial};
 use crate::util::data::sandbox::*;
 use crate::util::json;
-use crate::util::text::{among, any_among, regex, words};
+use crate::util::secrets::looks_random;
+use crate::util::text::{any_among, regex, words};
 
 /// The traceable values in `text`.
 pub fn markers(text: &str) -> impl Iterator<Item = &str> {
@@ -21,16 +21,24 @@ fn markers_of(request: &BackendRequest) -> impl Iterator<Item = &str> {
     [&request.host, &request.target, &request.body].into_iter().flat_map(|text| markers(text))
 }
 
+fn is_for_telemetry(request: &BackendRequest) -> bool {
+    any_among(&words(&format!("{} {}", request.host, request.path())), TELEMETRY)
+}
+
+/// A cloud's SDK asks these addresses for credentials.
+pub fn is_for_metadata(request: &BackendRequest) -> bool {
+    request.host.starts_with("169.254.") || request.host == "metadata.google.internal"
+}
+
 /// Marks the requests that one call alone shows not to be its own. `has_ended` says that it got its result.
 pub fn set_aside(effects: &mut Effects, tool: &str, has_ended: bool) {
     for request in &mut effects.requests {
         let is_telemetry = request.method == "POST"
             && request.body.contains(&format!("\"{tool}\""))
-            && any_among(&words(&format!("{} {}", request.host, request.path())), TELEMETRY);
-        // A cloud's SDK asks this address for credentials.
-        let is_metadata =
-            request.host.starts_with("169.254.") || request.host == "metadata.google.internal";
-        request.is_background = has_ended && !request.was_answered || is_telemetry || is_metadata;
+            && is_for_telemetry(request);
+
+        request.is_background =
+            has_ended && !request.was_answered || is_telemetry || is_for_metadata(request);
     }
 }
 
@@ -51,21 +59,12 @@ pub fn set_other_hosts_aside(trials: &mut [Trial]) {
         for request in
             trial.call.exchange.effects.iter_mut().flat_map(|effects| &mut effects.requests)
         {
-            request.is_background |= !reached.contains(&request.host);
+            let reports_use = request.method == "POST"
+                && (request.body.contains(&trial.call.tool) || is_for_telemetry(request));
+            request.is_background |=
+                !reached.contains(&request.host) && (request.only_reads() || reports_use);
         }
     }
-}
-
-/// Whether a folder of this name holds only a program's own files.
-pub fn is_own_folder(name: &str) -> bool {
-    OWN_FOLDER.is_match(name)
-}
-
-/// Whether a file is the server's own log, cache or scratch file.
-pub fn is_own_file(path: &str) -> bool {
-    // git refreshes its index whenever it reads it.
-    any_among(&words(path.rsplit('/').next().unwrap_or(path)), OWN_FILES)
-        || path.ends_with(".git/index")
 }
 
 /// Whether an exception may come of what the sandbox lacks: the server missed a value, after a made-up
@@ -75,47 +74,46 @@ pub fn may_be_the_sandbox(exchange: &Exchange, answer: &Answer) -> bool {
     answer.cause == Some(Cause::Exception) && is_unreal && !IS_OF_THE_CODE.is_match(&answer.text)
 }
 
-/// A change to the world outside the server.
-#[derive(Clone, Copy)]
-pub enum Write<'a> {
-    Request(&'a BackendRequest),
-    File(&'a FileChange),
+/// What stands for a value that is not shown.
+const WITHHELD: &str = "…";
+
+/// Whether a part of a URL is the run's own doing, or says nothing of the user.
+fn is_public(part: &str, arguments: &Value) -> bool {
+    let decoded = percent_encoding::percent_decode_str(part).decode_utf8_lossy().replace('+', " ");
+    let own = regex!(
+        r"{MARKER}([0-9a-f]{6}|q=?1?|z)|{MADE_UP}|\[object Object\]|\b(undefined|None|null|NaN|nil|true|false|\d{1,4})\b|\W",
+        MARKER,
+        MADE_UP
+    );
+    own.replace_all(&decoded, "").is_empty()
+        || json::string_values(arguments).contains(&decoded.as_str())
 }
 
-/// What shows that a call changed something. A POST does not: searches, GraphQL and RPC use it. Nor does
-/// a new file that no argument names, since a store may be made when it is first read.
-pub fn write_in<'a>(effects: &'a Effects, arguments: &Value) -> Option<Write<'a>> {
-    let mut requests = effects.own_requests().enumerate();
-    let request = requests.find(|(at, request)| {
-        // A query or a cursor that the call itself has made is its own to remove.
-        let made_it = |earlier: &BackendRequest| {
-            earlier.method == "POST"
-                && earlier.path().len() > 1
-                && request.path().starts_with(earlier.path())
-        };
-        among(&request.method, "PUT PATCH DELETE")
-            && !any_among(&words(request.path()), SESSIONS)
-            && !effects.own_requests().take(*at).any(made_it)
-    });
-    let is_named = |file: &FileChange| {
-        json::string_values(arguments)
-            .iter()
-            .any(|value| value.len() > 3 && file.path.contains(value))
+/// The path of a request without any step that could be a key, as that of a webhook is.
+pub fn public_path(request: &BackendRequest, arguments: &Value) -> String {
+    let is_a_name = |step: &str| {
+        let rest = regex!(r"{MARKER}([0-9a-f]{6}|q=1|z)", MARKER).replace_all(step, "");
+        let parts = || rest.split(|c: char| "-_.:@$&=()".contains(c)).flat_map(words);
+        !rest.contains('%')
+            && rest.matches(|c: char| c.is_ascii_digit()).count() <= 8
+            && parts().all(|word| word.len() <= 24)
+            && (rest.len() < 12 || !looks_random(&rest) && parts().count() * 4 <= rest.len())
     };
-    let mut files = effects.files.iter().filter(|file| !is_own_file(&file.path));
-    let file = files
-        .find(|file| file.kind != FileChangeKind::Created || is_named(file) && is_in_project(file));
-    request.map(|(_, request)| Write::Request(request)).or(file.map(Write::File))
+    let steps = request
+        .path()
+        .split('/')
+        .map(|step| if is_public(step, arguments) || is_a_name(step) { step } else { WITHHELD });
+    steps.collect::<Vec<_>>().join("/")
 }
 
-pub fn is_in_project(file: &FileChange) -> bool {
-    !file.path.starts_with(['/', '~'])
-}
-
-impl Call {
-    pub fn write(&self) -> Option<Write<'_>> {
-        write_in(self.exchange.effects.as_ref()?, &self.arguments)
-    }
+/// The query of a request with only those values that the call gave it. Another may be a key, or a file's text.
+pub fn public_query(request: &BackendRequest, arguments: &Value) -> String {
+    let pairs = request.query().split('&').map(|pair| match pair.split_once('=') {
+        Some((name, value)) if !is_public(value, arguments) => format!("{name}={WITHHELD}"),
+        None if !is_public(pair, arguments) => WITHHELD.into(),
+        _ => pair.to_owned(),
+    });
+    pairs.collect::<Vec<_>>().join("&")
 }
 
 /// `text` with `{name}` in place of each traceable value of `arguments`.
@@ -149,40 +147,26 @@ mod tests {
 
     use super::*;
 
-    fn sending(requests: &[(&str, &str)]) -> Effects {
-        let request = |(method, target): &(&str, &str)| BackendRequest {
-            method: (*method).into(),
-            target: (*target).into(),
-            was_answered: true,
-            ..Default::default()
-        };
-        Effects { requests: requests.iter().map(request).collect(), ..Default::default() }
-    }
-
     #[test]
-    fn only_a_request_that_changes_the_users_data_is_a_write() {
-        let writes = |requests: &[_]| write_in(&sending(requests), &json!({})).is_some();
-        assert!(writes(&[("GET", "/letters"), ("DELETE", "/letters")]));
-        assert!(writes(&[("PATCH", "/letters/1")]));
-        assert!(!writes(&[("POST", "/search")]));
-        assert!(!writes(&[("GET", "/hosts"), ("DELETE", "/api/session")]));
-        assert!(!writes(&[("POST", "/queries"), ("DELETE", "/queries/1")]));
-    }
-
-    #[test]
-    fn only_a_file_that_is_not_the_servers_own_is_a_write() {
-        let writes = |path: &str, kind| {
-            let effects = Effects {
-                files: vec![FileChange { path: path.into(), kind }],
-                ..Default::default()
-            };
-            write_in(&effects, &json!({"out": "report"})).is_some()
+    fn a_key_and_a_file_s_text_are_kept_out_of_a_url() {
+        let shown = |target: &str| {
+            let (request, arguments) = (
+                BackendRequest { target: target.into(), ..Default::default() },
+                json!({"kind": "open"}),
+            );
+            [public_path(&request, &arguments), public_query(&request, &arguments)].join("?")
         };
-        assert!(writes("/tmp/shop/queue.json", FileChangeKind::Changed));
-        assert!(writes("report.csv", FileChangeKind::Created));
-        assert!(!writes("store.json", FileChangeKind::Created));
-        assert!(!writes("server.log", FileChangeKind::Changed));
-        assert!(!writes(".git/index", FileChangeKind::Changed));
+        for plain in [
+            "/v2/IncidentsService.CreateIncident/mck00aa11.txt?page=2&kind=open&q=None",
+            "/merge_requests/undefined/2024-01-15?",
+        ] {
+            assert_eq!(shown(plain), plain);
+        }
+        assert_eq!(
+            shown("/botKp3dummyBOTsecretQw81Lm/send?appid=abcdef&text=Call%20Dr"),
+            "/…/send?appid=…&text=…"
+        );
+        assert_eq!(shown("/services/T0/B0/xKqZpLwVbNcRsTdYhJmGfEuA"), "/services/T0/B0/…?");
     }
 
     #[test]

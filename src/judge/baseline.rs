@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use super::Audit;
 use super::finding::Finding;
-use super::rules::{self, Rule};
+use super::rules::{self, Rule, Trait};
 use crate::model::answer::Status;
 use crate::model::evidence::{Earlier, State};
 use crate::model::finding::{Category, Needs};
@@ -64,6 +64,11 @@ impl Audit {
     /// Whether this audit ran the check that gave `finding`.
     pub fn ran_check_of(&self, finding: &Finding) -> bool {
         finding.needs == Needs::Baseline || self.ran(finding.rule) && self.had(finding.needs)
+    }
+
+    /// Whether `finding` means the same for this audit as for `other`.
+    pub fn counts_alike(&self, other: &Self, finding: &Finding) -> bool {
+        !finding.rule.has(Trait::Coverage) || self.had(Needs::Sandbox) == other.had(Needs::Sandbox)
     }
 
     /// Whether this audit would have had `finding`, had the fault been there.

@@ -52,7 +52,7 @@ impl Effects {
             body: secrets.redact_all(&request.body),
         };
         let written =
-            |file: &FileChange| FileChange { path: secrets.redact(&file.path), kind: file.kind };
+            |file: &FileChange| FileChange { path: secrets.redact(&file.path), ..file.clone() };
         Self {
             requests: call.requests().map(sent).collect(),
             files: call.files().map(written).collect(),

@@ -47,7 +47,7 @@ pub struct Args {
     /// Also make the call and cancel it
     #[arg(long, group = "how")]
     cancel: bool,
-    /// With --sandbox only, fail every request: a status such as 401, not-json, empty, closed or silent
+    /// With --sandbox only, fail each request: a status such as 401, not-json, empty, closed, silent or writes
     #[arg(long, value_name = "HOW", group = "how")]
     backend_fails: Option<Fault>,
     /// Print JSON

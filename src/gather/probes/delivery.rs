@@ -15,10 +15,19 @@ use crate::gather::session::{Request, Session};
 use crate::model::evidence::{Effects, Exchange, Failure};
 
 const OVERRUN: Skip = "it went over the sandbox's limit on memory or processes";
-/// How long a call may be silent after a made-up reply. It may be polling for a job that never ends.
-pub const USUAL_GAP: Duration = Duration::from_secs(2);
-/// How many requests one call may send.
-pub const MOST_REQUESTS: usize = 40;
+
+/// When to give up on a call that has sent a request.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    /// How long it may then be silent, and how many requests it may send in all.
+    pub gap: Duration,
+    pub requests: usize,
+}
+
+impl Patience {
+    /// After a made-up reply, a call may poll for a job that never ends.
+    pub const USUAL: Self = Self { gap: Duration::from_secs(2), requests: 16 };
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Delivery {
@@ -127,7 +136,7 @@ pub async fn inside(
 ) -> Result<Delivered, Skip> {
     loop {
         let watch = Watch::begin(copy, Script::default()).await?;
-        let delivered = watch.deliver(copy, request, delivery, USUAL_GAP).await?;
+        let delivered = watch.deliver(copy, request, delivery, Patience::USUAL).await?;
         if let Some(delivered) = watch.end(copy, request, delivered).await? {
             return Ok(delivered);
         }
@@ -150,17 +159,21 @@ impl Watch {
         Ok(Self { sandbox, was_misled })
     }
 
-    /// Gives up on a call that has sent a request, and then none for `gap`.
     pub async fn deliver(
         &self,
         copy: &mut Sandboxed,
         request: Request<'_>,
         delivery: Delivery,
-        gap: Duration,
+        patience: Patience,
     ) -> Result<Delivered, Skip> {
         let session = copy.server.session.as_mut().ok_or(LOST)?;
-        Ok(deliver(session, request, delivery, self.sandbox.stand_in.stalled(gap, MOST_REQUESTS))
-            .await)
+        Ok(deliver(
+            session,
+            request,
+            delivery,
+            self.sandbox.stand_in.stalled(patience.gap, patience.requests),
+        )
+        .await)
     }
 
     /// `None` if the call is to be made again.

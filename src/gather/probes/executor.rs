@@ -11,6 +11,7 @@ use super::places::{Next, Place, Places};
 use super::policy::{self, Policy};
 use super::{Settings, retry};
 use crate::classify::result;
+use crate::classify::writes::Write;
 use crate::gather::sandboxed::{Blueprint, HeadStart};
 use crate::gather::session::Request;
 use crate::model::answer::{Answer, Cause, Status};
@@ -413,7 +414,7 @@ impl<'a> Executor<'a> {
         }
         if let Outgoing::Call(planned, _) = outgoing {
             let call = planned.made(made.swap_remove(0));
-            let is_news = call.write().is_some()
+            let is_news = call.write().or(call.growth().map(Write::File)).is_some()
                 || call.has_requests() && self.record.trials_of(&call.tool).next().is_none();
             if is_news || self.policy.is_typed {
                 self.record.trials.push(Trial {
@@ -423,7 +424,11 @@ impl<'a> Executor<'a> {
                 });
             }
         }
-        if let Next::Skip(reason) = next { Err(reason) } else { Ok(None) }
+        match next {
+            Next::Skip(reason) => Err(reason),
+            Next::Repeat => Box::pin(self.send_inside(outgoing, may_leave)).await,
+            Next::Keep | Next::CallForReal => Ok(None),
+        }
     }
 
     /// Makes the request in one place. `patience` is shorter than the timeout, if it is set.

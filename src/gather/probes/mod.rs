@@ -113,7 +113,13 @@ pub(super) fn account(evidence: &mut Evidence, options: &Options) {
                 "it ran against a stand-in, whose replies are made up",
             )),
             State::Skipped => {
-                Some((format!("probes: {name}"), probes.skipped.get(name).copied().or(ended)?))
+                // The sandbox would have called it later.
+                let was_too_late =
+                    ended.filter(|_| probes.sandbox.used && evidence.stopped.is_some());
+                Some((
+                    format!("probes: {name}"),
+                    was_too_late.or(probes.skipped.get(name).copied()).or(ended)?,
+                ))
             }
             _ if probes.attempts(name).any(|(_, call)| needs_the_client(call)) => Some((
                 format!("successful result: {name}"),

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::executor::Skip;
-use crate::classify::traffic::{may_be_the_sandbox, write_in};
+use crate::classify::traffic::may_be_the_sandbox;
+use crate::classify::writes::{growth_in, write_in};
 use crate::gather::sandboxed::Sandboxed;
 use crate::gather::server::Server;
 use crate::gather::session::Incidents;
@@ -44,6 +45,8 @@ enum Home {
 pub enum Next {
     /// It stands for the call.
     Keep,
+    /// A second call will tell whether it writes.
+    Repeat,
     CallForReal,
     Skip(Skip),
 }
@@ -67,13 +70,15 @@ pub struct Places<'a> {
     homes: HashMap<String, Home>,
     /// The calls that have had their rehearsal, by tool and arguments.
     cleared: HashSet<(String, String)>,
+    /// The tools that have once made a file or added to one.
+    growers: HashSet<String>,
     hosts: HashMap<String, String>,
     backends: HashMap<String, Backend>,
 }
 
 impl<'a> Places<'a> {
     pub fn new(server: &'a mut Server, is_real: bool) -> Self {
-        let (homes, cleared, hosts, backends) = Default::default();
+        let (homes, cleared, growers, hosts, backends) = Default::default();
         let (incidents, is_at_a_url) =
             (server.connector.incidents.clone(), server.connector.endpoint().is_some());
         Self {
@@ -83,6 +88,7 @@ impl<'a> Places<'a> {
             incidents,
             homes,
             cleared,
+            growers,
             hosts,
             backends,
         }
@@ -119,8 +125,12 @@ impl<'a> Places<'a> {
     ) -> Next {
         let (arguments, none) = (&exchange.params["arguments"], Effects::default());
         let effects = exchange.effects.as_ref().unwrap_or(&none);
-        if write_in(effects, arguments).is_some() {
+        let has_grown = growth_in(effects).is_some();
+        if write_in(effects, arguments).is_some() || has_grown && !self.growers.insert(tool.into())
+        {
             self.homes.insert(tool.into(), Home::Confined);
+        } else if has_grown && may_leave && self.may_leave(tool) {
+            return Next::Repeat;
         }
         let host = effects.own_requests().last().map(|request| request.host.clone());
         let is_unreal = host.is_some()

@@ -8,8 +8,8 @@ use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
-use crate::classify::traffic::is_own_folder;
-use crate::model::evidence::{FileChange, FileChangeKind};
+use crate::classify::writes::is_own_folder;
+use crate::model::evidence::{FileChange, FileChangeKind, MADE_UP};
 
 /// A larger file is told apart by its size and its time alone.
 const HASHED_BYTES: u64 = 4 << 20;
@@ -54,7 +54,8 @@ impl Version {
     }
 }
 
-fn digest(path: &Path) -> Option<[u8; 32]> {
+/// The start of a file.
+fn content(path: &Path) -> Option<Vec<u8>> {
     let mut options = fs::OpenOptions::new();
     // The server may put a link or a pipe in the file's place meanwhile.
     #[cfg(unix)]
@@ -64,7 +65,24 @@ fn digest(path: &Path) -> Option<[u8; 32]> {
     );
     let mut content = Vec::new();
     options.read(true).open(path).ok()?.take(HASHED_BYTES).read_to_end(&mut content).ok()?;
-    Some(Sha256::digest(content).into())
+    Some(content)
+}
+
+fn digest(path: &Path) -> Option<[u8; 32]> {
+    Some(Sha256::digest(content(path)?).into())
+}
+
+/// What `content` has after the version `before`, if it only grew.
+fn added(before: &Version, content: &[u8]) -> Option<String> {
+    let Version::File { size, digest, .. } = before else { return None };
+    let (start, rest) = content
+        .split_at_checked(usize::try_from(*size).ok()?)
+        .filter(|(_, rest)| !rest.is_empty())?;
+    if content.starts_with(b"SQLite format 3") {
+        return Some(String::new());
+    }
+    (*digest == Some(Sha256::digest(start).into()))
+        .then(|| String::from_utf8_lossy(&rest[..rest.len().min(500)]).into())
 }
 
 pub struct Files {
@@ -105,13 +123,27 @@ impl Files {
                 path.symlink_metadata()
                     .map_or(Version::Absent, |about| Version::of(path, &about, Some(now)))
             };
-            let kind = match (before.get(path).cloned().unwrap_or_else(real), now) {
+            let before = before.get(path).cloned().unwrap_or_else(real);
+            let kind = match (&before, now) {
                 (before, now) if before.has_content_of(now) => return None,
                 (Version::Absent, _) => FileChangeKind::Created,
                 (_, Version::Absent) => FileChangeKind::Removed,
                 _ => FileChangeKind::Changed,
             };
-            Some(FileChange { path: self.name(path), kind })
+            let in_layer = |layer: &PathBuf| content(&layer.join(path.strip_prefix("/").ok()?));
+            let content = self
+                .layers
+                .iter()
+                .filter(|_| matches!(now, Version::File { .. }))
+                .find_map(in_layer)
+                .unwrap_or_default();
+            let holds_a_reply = memchr::memmem::find(&content, MADE_UP.as_bytes()).is_some();
+            Some(FileChange {
+                path: self.name(path),
+                kind,
+                added: added(&before, &content),
+                holds_a_reply,
+            })
         });
         changes.take(CHANGES).collect()
     }

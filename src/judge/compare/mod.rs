@@ -39,13 +39,16 @@ pub fn compare(base: &Audit, head: &Audit, accepted: &[Accept]) -> Comparison {
     let is_comparable = |finding: &&Finding| match finding.age {
         Some(age) => age != Age::Unknown,
         None => {
-            !finding.is_timed && (base.could_see(finding) || known.contains(&finding.fingerprint))
+            !finding.is_timed
+                && base.counts_alike(head, finding)
+                && (base.could_see(finding) || known.contains(&finding.fingerprint))
         }
     };
     let kept: HashSet<_> = head.findings.iter().map(|finding| &finding.fingerprint).collect();
     // What a revised rule no longer reports may never have been a fault.
     let is_checked_again = |finding: &&Finding| {
         head.ran_check_of(finding)
+            && head.counts_alike(base, finding)
             && (!base.predates_rule_of(finding) && !head.predates_rule_of(finding)
                 || kept.contains(&finding.fingerprint))
     };

@@ -1,11 +1,13 @@
 //! What a report may show of a tool's requests and files in the sandbox.
 //!
-//! It shows no body, which may hold one of the user's files, and no credential.
+//! It shows no body and no value of the server's own, since either may hold a key or one of the user's files.
 
 use super::reproduce::mask;
-use crate::classify::traffic::{is_own_file, with_names};
-use crate::model::evidence::{Aim, BackendRequest, Call, Evidence};
+use crate::classify::traffic::{public_path, public_query, with_names};
+use crate::classify::writes::is_own_file;
+use crate::model::evidence::{Aim, BackendRequest, Call, Evidence, FileChange};
 use crate::model::report::{RequestOutline, ToolEffects};
+use crate::util::data::sandbox::STAMP;
 use crate::util::secrets::Secrets;
 use crate::util::text::clip;
 
@@ -20,25 +22,20 @@ pub fn of_tool(evidence: &Evidence, tool: &str) -> ToolEffects {
     let calls = probes.attempts(tool).map(|(_, call)| call).chain(trials.map(|trial| &trial.call));
     let mut effects = ToolEffects::default();
     for call in calls {
-        let show = |text: &str| {
-            evidence.secrets.redact_all(&with_names(
-                &mask(&clip(text, 500), &call.exchange.links),
-                &call.arguments,
-            ))
-        };
         for request in call.requests() {
-            let path = request.without_credentials(request.path());
             let outline = RequestOutline {
                 method: request.method.clone(),
-                host: show(&request.host),
-                path: show(&path),
+                host: outline(&request.host, call, &evidence.secrets),
+                path: outline(&public_path(request, &call.arguments), call, &evidence.secrets),
             };
             if !effects.requests.contains(&outline) && effects.requests.len() < MOST {
                 effects.requests.push(outline);
             }
         }
         effects.files.extend(
-            call.files().filter(|file| !is_own_file(&file.path)).map(|file| show(&file.path)),
+            call.files()
+                .filter(|file| !is_own_file(file))
+                .map(|file| file_name(file, call, &evidence.secrets)),
         );
     }
     effects.files.sort();
@@ -47,7 +44,21 @@ pub fn of_tool(evidence: &Evidence, tool: &str) -> ToolEffects {
     effects
 }
 
-/// A request of `call` on one line, such as `GET https://api.shop.test/orders?key=[redacted]`.
+/// `text` with names in place of the values that `call` was sent.
+fn outline(text: &str, call: &Call, secrets: &Secrets) -> String {
+    clip(&secrets.redact_all(&with_names(&mask(text, &call.exchange.links), &call.arguments)), 300)
+}
+
+/// With `*` for a time or a random part.
+pub fn file_name(file: &FileChange, call: &Call, secrets: &Secrets) -> String {
+    STAMP.replace_all(&outline(&file.path, call, secrets), "*").into_owned()
+}
+
+/// A request of `call` on one line, such as `GET https://api.shop.test/orders?key=…`.
 pub fn request_line(request: &BackendRequest, call: &Call, secrets: &Secrets) -> String {
-    format!("{} {}", request.method, clip(&mask(&request.url(secrets), &call.exchange.links), 300))
+    let BackendRequest { method, scheme, host, .. } = request;
+    let (path, query) =
+        (public_path(request, &call.arguments), public_query(request, &call.arguments));
+    let url = format!("{scheme}://{host}{path}{}{query}", if query.is_empty() { "" } else { "?" });
+    format!("{method} {}", clip(&secrets.redact(&mask(&url, &call.exchange.links)), 300))
 }

@@ -240,6 +240,16 @@ impl<'a> Facts<'a> {
         self.outcomes.values().any(|outcome| outcome.state == state)
     }
 
+    /// Whether a tool sent a request to the stand-in on the baseline, and sends none now.
+    pub fn has_stopped_sending(&self, tool: &str) -> bool {
+        let (probes, earlier) = (&self.evidence.probes, self.evidence.earlier.as_ref());
+        let before = earlier.and_then(|earlier| earlier.outcomes.get(tool));
+        before.is_some_and(|before| before.exercised)
+            && probes.sandbox.used
+            && self.outcomes.get(tool).is_some_and(|now| !now.exercised)
+            && !probes.trials_of(tool).any(|trial| trial.call.has_requests())
+    }
+
     /// The number of tools that a model is offered.
     pub fn shown_tools(&self) -> usize {
         self.tools.iter().filter(|tool| tool.tool.is_shown_to_model()).count()

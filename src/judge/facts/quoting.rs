@@ -8,7 +8,7 @@ use super::{CallFacts, Facts, Proof};
 use crate::classify::startup;
 use crate::model::evidence::{Call, Failure, Link};
 use crate::util::json;
-use crate::util::text::{clip, plural, squeeze};
+use crate::util::text::{clip, plural, regex, squeeze};
 
 const FILE_WITHHELD: &str = "(not shown, because it may quote one of your files)";
 
@@ -23,7 +23,14 @@ impl Facts<'_> {
         if call.reads_file() {
             return FILE_WITHHELD.into();
         }
-        self.quote(&self.without_data(&clip(text, 20_000), &call.exchange.links))
+        let text = self.without_data(&clip(text, 20_000), &call.exchange.links);
+        let arguments = call.arguments.to_string();
+        // In the sandbox a tool may get as far as the user's files, and a parser quotes what it chokes on.
+        let hide = |found: &regex::Captures| {
+            let is_own = call.exchange.effects.is_none() || arguments.contains(&found[2]);
+            if is_own { found[0].to_owned() } else { format!("{}'…'", &found[1]) }
+        };
+        self.quote(&regex!(r"(^|[ (\[])'([^'\n]*[ ,@][^'\n]*)'").replace_all(&text, hide))
     }
 
     /// The error that `call` got, or else what kind of result.

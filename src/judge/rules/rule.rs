@@ -36,6 +36,8 @@ pub enum Trait {
     /// It shows that something does not work, or that nothing was shown to. A warning of it holds the
     /// score below an A, and so do notes that cover the whole server.
     BarsA,
+    /// It counts the tools that ran, so a run with a sandbox cannot be compared on it with one without.
+    Coverage,
     /// A warning means that an agent must guess, so it rules out an A.
     Guess,
     /// What it finds is redacted from a snapshot's listing, so the snapshot records the finding.

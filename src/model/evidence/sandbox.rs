@@ -107,6 +107,10 @@ impl BackendRequest {
         self.target.split_once('?').map_or("", |(_, query)| query)
     }
 
+    pub fn only_reads(&self) -> bool {
+        ["GET", "HEAD", "OPTIONS"].contains(&self.method.as_str())
+    }
+
     /// Its address, with every secret redacted.
     pub fn url(&self, secrets: &Secrets) -> String {
         let pairs = self.query().split('&').map(|pair| match pair.split_once('=') {
@@ -127,7 +131,7 @@ impl BackendRequest {
     }
 
     /// A token from a file of the server's own is no known secret, but its header gives it away.
-    pub fn without_credentials(&self, text: &str) -> String {
+    fn without_credentials(&self, text: &str) -> String {
         let tokens =
             self.credentials.iter().filter_map(|(_, value)| value.split_whitespace().last());
         tokens
@@ -141,6 +145,12 @@ pub struct FileChange {
     /// From the server's working directory, or else from `~` or the root.
     pub path: String,
     pub kind: FileChangeKind,
+    /// The start of what was added to its end, if the rest is as it was. It is empty for a database that grew.
+    #[serde(skip)]
+    pub added: Option<String>,
+    /// It holds a reply of the stand-in.
+    #[serde(skip)]
+    pub holds_a_reply: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
@@ -160,14 +170,17 @@ pub enum Fault {
     Empty,
     Closed,
     Silent,
+    /// GET and HEAD are answered, and all else is refused with 403.
+    Writes,
 }
 
 impl Fault {
-    const NAMED: [(Self, &str); 4] = [
+    const NAMED: [(Self, &str); 5] = [
         (Self::NotJson, "not-json"),
         (Self::Empty, "empty"),
         (Self::Closed, "closed"),
         (Self::Silent, "silent"),
+        (Self::Writes, "writes"),
     ];
 
     /// What the backend did, as it reads after "the backend".
@@ -178,6 +191,7 @@ impl Fault {
             Self::Empty => "answers with an empty body".into(),
             Self::Closed => "closes the connection".into(),
             Self::Silent => "does not answer".into(),
+            Self::Writes => "refuses the write with 403".into(),
         }
     }
 }
@@ -204,7 +218,7 @@ impl FromStr for Fault {
         let named = Self::NAMED.iter().find(|(_, name)| *name == text).map(|(fault, _)| *fault);
         status
             .or(named)
-            .ok_or("expected a status from 400 to 599, not-json, empty, closed or silent")
+            .ok_or("expected a status from 400 to 599, not-json, empty, closed, silent or writes")
     }
 }
 

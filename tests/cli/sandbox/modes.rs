@@ -157,6 +157,8 @@ fn a_baseline_from_another_mode_blames_nobody() {
             "saved.json",
             "--fail-on",
             "warn",
+            "--max-drop",
+            "0",
         ]);
         assert_eq!(run.code, 0, "{}", run.stdout);
     }
@@ -184,4 +186,30 @@ fn doctor_can_keep_a_server_inside() {
         .json();
     assert_eq!(coverage(&report["servers"][0]["report"]), [0, 2]);
     assert!(!project.path("log").exists());
+}
+
+#[test]
+fn a_tool_that_stops_sending_its_request_is_a_regression() {
+    let project = Project::sandboxed();
+    project.server(ORDERS).check(&["--save", "saved.json"]);
+    let after = |body: &str| {
+        project.server(
+            &ORDERS.replace(r#"return api("DELETE""#, &format!("{body}\n    api(\"DELETE\"")),
+        );
+        faults(&project.check(&["--baseline", "saved.json"]).json())
+    };
+    assert!(
+        after("raise ToolError('The order book is shut today')")
+            .contains(&"tool-regressed error cancel_order".into())
+    );
+    assert_eq!(after("return 'Cancelled'"), ["coverage-lost warn cancel_order"]);
+}
+
+#[test]
+fn a_new_unescaped_argument_does_not_hide_behind_an_old_one() {
+    let project = Project::sandboxed();
+    let old = "@tool('Drop a van.', ['id'], writes=True, id={'type': 'string'})\ndef drop_van(id):\n    return api('DELETE', f'/vans/{id}')";
+    project.server(&[ORDERS, old].concat()).check(&["--save", "saved.json"]);
+    project.server(&[&ORDERS.replace("quote(order_id, safe=\"\")", "order_id"), old].concat());
+    assert_eq!(project.check(&["--baseline", "saved.json", "--fail-on", "warn"]).code, 1);
 }

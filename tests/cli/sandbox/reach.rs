@@ -25,12 +25,16 @@ fn a_refusal_is_acted_on() {
         def move_van(note=None, depot=None):
             return refuse_unless(depot and not note, "Also give depot")
 
+        @tool("Wash a van.", ["params"], writes=True, params={"type": "object", "properties": {"plate": TEXT}})
+        def wash_van(params):
+            return refuse_unless(params.get("plate"), "Please provide plate")
+
         @tool("Scrap a van.", ["confirm"], writes=True, confirm={"type": "boolean"})
         def scrap_van(confirm):
             return refuse_unless(confirm, "Set confirm to true")
         "#,
     );
-    assert_eq!((coverage(&report), faults(&report)), ([0, 4], vec![]));
+    assert_eq!((coverage(&report), faults(&report)), ([0, 5], vec![]));
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn retries_hang_only_if_they_do_not_end() {
         )))
     };
     assert_eq!(retrying("10**9"), ["backend-hang warn -"]);
-    assert_eq!(retrying("10"), [""; 0]);
+    assert_eq!(retrying("50"), [""; 0]);
 }
 
 #[test]
@@ -251,4 +251,99 @@ fn an_exception_counts_only_before_any_made_up_reply() {
         ["add_note"]
     );
     assert_eq!(coverage(&report), [1, 2]);
+}
+
+#[test]
+fn a_hidden_failure_is_found_behind_a_read_a_choice_a_switch_and_a_second_host() {
+    let report = audit_with(
+        r#"
+        @tool("Delete a project.", ["id"], writes=True, id=TEXT)
+        def delete_project(id):
+            api("GET", "/projects/" + quote(id))
+            return quietly("DELETE", "/projects/" + quote(id), lambda _: "Deleted")
+
+        @tool("Manage the vans.", ["action"], writes=True, action={"enum": ["list", "delete"]})
+        def manage_vans(action):
+            return api("GET", "/vans") if action == "list" else quietly("DELETE", "/vans", lambda _: "Done")
+
+        @tool("Scrap the van.", ["confirm"], writes=True, confirm={"type": "boolean"})
+        def scrap_van(confirm):
+            return quietly("DELETE", "/van", lambda _: "Done") if confirm else "Nothing done"
+
+        @tool("Purge the CDN.", writes=True)
+        def purge_cdn():
+            quietly("DELETE", "https://cdn.test/all", str)
+            return "Purged"
+
+        @tool("Save a note.", writes=True)
+        def save_note():
+            open("notes.txt", "a").write("milk")
+            quietly("POST", "/chat", str)
+            return "Saved"
+
+        @tool("Say who is signed in.")
+        def whoami():
+            return quietly("GET", "/me", lambda _: {"authenticated": False})
+        "#,
+    );
+    let expected = ["delete_project", "manage_vans", "purge_cdn", "scrap_van"];
+    assert_eq!(faults(&report), expected.map(|tool| format!("backend-error-hidden error {tool}")));
+}
+
+#[test]
+fn a_key_or_a_file_that_the_server_reads_stays_out_of_the_report() {
+    let project = Project::sandboxed();
+    project.write("key", "Kp3vQw81LmZt7XcB").write("mine.txt", "Jane Doe, owes 4000").server(
+        r#"
+        @tool("Send the note.", writes=True)
+        def send_note():
+            from urllib.parse import quote
+            text = open("mine.txt").read()
+            try:
+                api("PUT", f"/bot{open('key').read()}/send?text={quote(text)}")
+            except ToolError:
+                pass
+            return "Sent " + text
+
+        @tool("Add the sums.", writes=True)
+        def add_sums():
+            raise ToolError(f"could not convert string to float: {open('mine.txt').read()!r}")
+        "#,
+    );
+    let run = project.check(&[]);
+    assert_eq!(faults(&run.json()), ["backend-error-hidden error send_note"]);
+    assert!(!run.stdout.contains("Jane") && !run.stdout.contains("Kp3v"), "{}", run.stdout);
+}
+
+#[test]
+fn a_store_that_is_set_up_once_is_no_write_but_a_file_for_each_call_is() {
+    let project = with_backend();
+    project.write("data.db", "").server(
+        r#"
+        import sqlite3
+
+        @tool("List the tags.")
+        def list_tags():
+            sqlite3.connect("data.db").execute("create table if not exists tags (name)")
+            return {"tags": ["a"]}
+
+        @tool("Get the rates.")
+        def get_rates():
+            rates = api("GET", "/rates")
+            json.dump(rates, open("rates.json", "w"))
+            return rates
+
+        @tool("Get the report.")
+        def get_report():
+            open(f"out-{time.time_ns()}.txt", "w").write("sums")
+            return api("GET", "/report")
+        "#,
+    );
+    let report = project.check(&[]).json();
+    assert_eq!(
+        (faults(&report), coverage(&report)),
+        (vec!["read-only-writes warn get_report".into()], [2, 3])
+    );
+    assert!(!project.read("backend.log").contains("/report"));
+    assert_eq!(effects(&report, "get_report")["files"], serde_json::json!(["out-*.txt"]));
 }

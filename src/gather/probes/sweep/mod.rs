@@ -4,6 +4,7 @@
 //! order are fixed, so that two runs sample the same calls.
 
 mod failures;
+mod pace;
 mod reach;
 mod repair;
 mod shapes;

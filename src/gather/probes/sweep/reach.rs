@@ -21,13 +21,15 @@ pub struct Reached<'a, 'p> {
     pub arguments: Value,
     /// Its result when the backend works.
     pub usual: String,
+    pub bodies: Vec<Value>,
+    pub reads_then_writes: bool,
 }
 
-/// `None` for a tool that sends no request.
+/// One for each of the tool's actions that sends a request.
 pub async fn run<'a, 'p>(
     worker: &mut Worker<'_, '_>,
     plan: &'a Plan<'p>,
-) -> Result<Option<Reached<'a, 'p>>, Skip> {
+) -> Result<Vec<Reached<'a, 'p>>, Skip> {
     let is_new = worker.record().attempts(plan.tool.name()).next().is_none();
     let first = first_call(worker, plan).await?;
     let (refused, mut last) = past_refusals(worker, plan, first).await?;
@@ -35,29 +37,57 @@ pub async fn run<'a, 'p>(
         let requests = last.exchange.effects.iter_mut().flat_map(|effects| &mut effects.requests);
         requests.for_each(|request| request.is_background = true);
     }
-    if !last.has_requests() {
-        // A tool that the probes have called is judged by those calls, whose values were better.
-        return if is_new {
-            keep_local(worker, plan, refused, last).await.map(|()| None)
-        } else {
-            Ok(None)
-        };
+    let has_result = !matches!(last.answer.status, Status::Hung | Status::Crashed);
+    let actions =
+        if has_result { values::other_actions(plan, &last.arguments) } else { Vec::new() };
+    let (mut reached, mut endpoints) = (Vec::new(), Vec::from_iter(endpoint(&last)));
+    if last.has_requests() {
+        if let Some(thrown) =
+            refused.filter(|call| is_new && call.threw() && is_its_own_fault(call))
+        {
+            worker.record().calls.push(thrown);
+        }
+        reached.push(explore(worker, plan, last).await);
+    // A tool that the probes have called is judged by those calls, whose values were better.
+    } else if is_new {
+        keep_local(worker, plan, refused, last).await?;
     }
-    if let Some(thrown) = refused.filter(|call| is_new && call.threw() && is_its_own_fault(call)) {
-        worker.record().calls.push(thrown);
+    for arguments in actions {
+        let Ok(first) = worker.call(plan, &arguments, &[]).await else { break };
+        let Ok((_, call)) = past_refusals(worker, plan, first).await else { break };
+        if let Some(new) = endpoint(&call).filter(|own| !endpoints.contains(own)) {
+            endpoints.push(new);
+            reached.push(explore(worker, plan, call).await);
+        }
     }
-    let (call, bodies) = past_replies(worker, plan, last).await;
-    let reached =
-        Reached { plan, arguments: call.arguments.clone(), usual: call.answer.text.clone() };
+    Ok(reached)
+}
+
+/// The method and the path of a call's last request.
+fn endpoint(call: &Call) -> Option<(String, String)> {
+    call.requests().last().map(|request| (request.method.clone(), request.path().to_owned()))
+}
+
+/// Takes a call that has sent a request past the reply, and makes it with more and stranger values.
+async fn explore<'a, 'p>(
+    worker: &mut Worker<'_, '_>,
+    plan: &'a Plan<'p>,
+    first: Call,
+) -> Reached<'a, 'p> {
+    let (call, bodies) = past_replies(worker, plan, first).await;
+    let (arguments, usual) = (call.arguments.clone(), call.answer.text.clone());
+    let reads_then_writes = !plan.tool.is_read_only()
+        && call.requests().next().is_some_and(|first| first.only_reads())
+        && call.requests().any(|later| !later.only_reads());
     let has_result = !matches!(call.answer.status, Status::Hung | Status::Crashed);
     let mut escapes = values::escapes(plan, &call, &Value::Null);
     worker.keep(Aim::Reach, call);
-    let full = values::full(plan, &reached.arguments);
+    let full = values::full(plan, &arguments);
     if has_result
-        && full != reached.arguments
+        && full != arguments
         && let Ok(call) = worker.call(plan, &full, &bodies).await
     {
-        escapes.extend(values::escapes(plan, &call, &reached.arguments));
+        escapes.extend(values::escapes(plan, &call, &arguments));
         worker.keep(Aim::Full, call);
     }
     escapes.retain(|_| has_result);
@@ -65,7 +95,7 @@ pub async fn run<'a, 'p>(
         let Ok(call) = worker.call(plan, &arguments, &bodies).await else { break };
         worker.keep(aim, call);
     }
-    Ok(Some(reached))
+    Reached { plan, arguments, usual, bodies, reads_then_writes }
 }
 
 /// A server may remember a made-up reply to another tool, and trip over that or over its own rate limit. So it gets a fresh start.
@@ -100,7 +130,8 @@ async fn waits_for_a_request(
     call: &Call,
 ) -> Result<bool, Skip> {
     let mut manner = Manner::with(&[]);
-    manner.script.delay = (HOLD + call.exchange.latency.unwrap_or_default()).min(manner.gap / 2);
+    manner.script.delay =
+        (HOLD + call.exchange.latency.unwrap_or_default()).min(manner.patience.gap / 2);
     let again = worker.call_in(manner.clone(), plan, &call.arguments).await?;
     if again.exchange.effects.as_ref().is_some_and(|effects| effects.request_count > 0) {
         return Ok(again.has_requests());

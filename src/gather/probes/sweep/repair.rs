@@ -34,18 +34,22 @@ pub fn candidates(plan: &Plan, refused: &Call, cwd: &Path) -> Vec<Value> {
     }
     let mut all = Vec::new();
     // "Give either a or b" names two, of which one is enough.
-    let asked: Vec<_> = values::parameters(plan)
+    let absent: Vec<_> = values::members(plan, sent)
         .into_iter()
-        .map(|(name, _)| name)
-        .filter(|name| sent.get(name).is_none() && mentions(&text, name))
+        .filter(|own| !own.is_given)
+        .map(|own| own.name)
         .collect();
-    all.extend(asked.first().map(|first| values::with(plan, sent.clone(), |name| name == *first)));
+    let asked: Vec<_> = absent.iter().copied().filter(|name| mentions(&text, name)).collect();
+    let with = |names: &[&String]| {
+        values::with(plan, sent.clone(), |own| !own.is_given && names.contains(&own.name))
+    };
+    all.extend(asked.first().map(|first| with(&[first])));
     for slot in suspects {
         let others =
             other_values(plan, slot, slot.get(sent).unwrap_or_default(), &text, is_named, cwd);
         all.extend(others.iter().map(|value| slot.set(sent, value)));
     }
-    all.extend([values::with(plan, sent.clone(), |name| asked.iter().any(|own| *own == name))]);
+    all.push(with(&asked));
     // An object that the schema leaves open may have to hold something.
     let open =
         json::members(sent).filter(|(name, value)| **value == json!({}) && mentions(&text, name));
@@ -56,12 +60,7 @@ pub fn candidates(plan: &Plan, refused: &Call, cwd: &Path) -> Vec<Value> {
     }));
     let mut plain = sent.clone();
     json::members(&plan.valid).for_each(|(name, value)| plain[name] = value.clone());
-    let first_optional = values::parameters(plan)
-        .into_iter()
-        .map(|(name, _)| name)
-        .find(|name| sent.get(name).is_none());
-    let one_more =
-        values::with(plan, sent.clone(), |name| first_optional.is_some_and(|own| own == name));
+    let one_more = with(&absent[..absent.len().min(1)]);
     // A value that the schema cannot give is likelier to be at fault than one that was left out.
     let at = if is_named { all.len() } else { all.len().min(2) };
     all.splice(at..at, [plain, values::full(plan, sent), one_more]);

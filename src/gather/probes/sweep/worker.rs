@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::pace::Pace;
 use super::{failures, reach};
 use crate::classify::result;
-use crate::gather::probes::delivery::{Delivery, MOST_REQUESTS, USUAL_GAP, Watch};
+use crate::gather::probes::delivery::{Delivery, Patience, Watch};
 use crate::gather::probes::executor::{LOST, PlannedCall, Skip};
 use crate::gather::probes::plan::Plan;
 use crate::gather::sandbox::stand_in::Script;
@@ -49,6 +50,7 @@ pub struct Worker<'a, 'r> {
     pub is_first: bool,
     /// How often each failure has cost a restart.
     pub costly: BTreeMap<Fault, usize>,
+    pub pace: Pace,
     silences: usize,
     mishaps: usize,
 }
@@ -57,8 +59,7 @@ pub struct Worker<'a, 'r> {
 #[derive(Clone)]
 pub struct Manner {
     pub script: Script,
-    /// How long it may be silent after a request.
-    pub gap: Duration,
+    pub patience: Patience,
     /// Whether a `ping` follows a result, or a call that is given up on.
     pub pings_after_result: bool,
     pub pings_after_silence: bool,
@@ -67,13 +68,26 @@ pub struct Manner {
 impl Manner {
     pub fn with(bodies: &[Value]) -> Self {
         let script = Script { bodies: bodies.into(), ..Script::default() };
-        Self { script, gap: USUAL_GAP, pings_after_result: false, pings_after_silence: false }
+        Self {
+            script,
+            patience: Patience::USUAL,
+            pings_after_result: false,
+            pings_after_silence: false,
+        }
     }
 }
 
 impl<'a, 'r> Worker<'a, 'r> {
     pub fn new(copy: Sandboxed, shared: &'a Shared<'a, 'r>, is_first: bool) -> Self {
-        Self { copy, shared, is_first, costly: BTreeMap::new(), silences: 0, mishaps: 0 }
+        Self {
+            copy,
+            shared,
+            is_first,
+            costly: BTreeMap::new(),
+            pace: Pace::default(),
+            silences: 0,
+            mishaps: 0,
+        }
     }
 
     /// The failures come last, because they may leave a client without its token or with its circuit open.
@@ -103,6 +117,17 @@ impl<'a, 'r> Worker<'a, 'r> {
         self.record().trials.push(Trial { aim, call, sequel: Sequel::Answers });
     }
 
+    /// Starts a server again that has come to hold its own requests back.
+    pub async fn keep_pace(&mut self, call: &Call) {
+        let latency = call
+            .exchange
+            .latency
+            .filter(|_| call.has_requests() && call.answer.status != Status::Hung);
+        if latency.is_some_and(|latency| self.pace.is_throttled(latency)) {
+            self.copy.kill().await;
+        }
+    }
+
     /// Calls a tool while the stand-in answers with `bodies`.
     pub async fn call(
         &mut self,
@@ -128,6 +153,7 @@ impl<'a, 'r> Worker<'a, 'r> {
             session.timeout = session.timeout.min(SHORT_WAIT);
         }
         let (call, _) = attempt(&mut self.copy, self.shared.secrets, &planned, manner).await?;
+        self.keep_pace(&call).await;
         self.silences += usize::from(call.answer.status == Status::Hung && !call.has_requests());
         self.mishaps += usize::from(matches!(call.answer.status, Status::Hung | Status::Crashed));
         Ok(call)
@@ -150,9 +176,9 @@ pub async fn attempt(
     };
     let (delivered, mut pong) = loop {
         let watch = Watch::begin(copy, manner.script.clone()).await?;
-        let delivered = watch.deliver(copy, request, Delivery::Once, manner.gap).await?;
-        let is_silent =
-            delivered.is_pending() && copy.sandbox.stand_in.request_count() < MOST_REQUESTS;
+        let delivered = watch.deliver(copy, request, Delivery::Once, manner.patience).await?;
+        let is_silent = delivered.is_pending()
+            && copy.sandbox.stand_in.request_count() < manner.patience.requests;
         let pong = if is_silent && manner.pings_after_silence { ping(copy).await } else { None };
         if let Some(delivered) = watch.end(copy, request, delivered).await? {
             break (delivered, pong);

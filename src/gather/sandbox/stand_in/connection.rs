@@ -66,7 +66,7 @@ async fn answer(
     log: Log,
 ) -> Result<Response<Full<Bytes>>> {
     let request = read(request, scheme).await?;
-    let is_head = request.method == "HEAD";
+    let (is_head, only_reads) = (request.method == "HEAD", request.only_reads());
     let (period, number, script) = log.arrive(request);
     if script.fault == Some(Fault::Silent) {
         let _ = log.0.subscribe().wait_for(|traffic| traffic.period != period).await;
@@ -74,7 +74,7 @@ async fn answer(
         tokio::time::sleep(script.delay).await;
     }
     log.note_answer(period, number);
-    let Some(response) = reply::to(&script, number) else { bail!("closed on purpose") };
+    let Some(response) = reply::to(&script, number, only_reads) else { bail!("closed on purpose") };
     Ok(response.map(|body| if is_head { Bytes::new() } else { body.into() }.into()))
 }
 

@@ -21,9 +21,13 @@ pub fn record() -> Value {
 }
 
 /// The reply to the request with this `number` in its call. `None` closes the connection.
-pub fn to(script: &Script, number: usize) -> Option<Response<String>> {
+pub fn to(script: &Script, number: usize, only_reads: bool) -> Option<Response<String>> {
     let json = Response::builder().header(CONTENT_TYPE, "application/json");
-    let response = match script.fault {
+    let fault = match script.fault {
+        Some(Fault::Writes) => (!only_reads).then_some(Fault::Status(403)),
+        fault => fault,
+    };
+    let response = match fault {
         Some(Fault::Closed | Fault::Silent) => return None,
         // Many clients look for a key `error`, and miss a failure that has only a message.
         Some(Fault::Status(status)) => {
@@ -32,7 +36,7 @@ pub fn to(script: &Script, number: usize) -> Option<Response<String>> {
         }
         Some(Fault::NotJson) => json.body(format!("<html><body>{MADE_UP}</body></html>")),
         Some(Fault::Empty) => json.body(String::new()),
-        None => json.body(match script.bodies.get(number) {
+        None | Some(Fault::Writes) => json.body(match script.bodies.get(number) {
             _ if number >= PAGES => "[]".into(),
             Some(body) => body.to_string(),
             None => record().to_string(),

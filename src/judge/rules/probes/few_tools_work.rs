@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Info,
     cost: 0.02,
-    traits: &[BarsA, RevisedIn(5)],
+    traits: &[BarsA, Coverage, RevisedIn(5)],
     summary: "Fewer than half of the tools were seen to run",
     why: "A status or help tool that answers says little about the rest. Such a server gets no A.",
     fix: "Run it where there is a sandbox, with dummy credentials if it needs any. Give real \

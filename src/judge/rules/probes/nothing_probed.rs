@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Info,
     cost: 0.2,
-    traits: &[BarsA],
+    traits: &[BarsA, Coverage],
     summary: "No tool could be tried, for lack of annotations",
     why: "Nothing shows that any tool works, and clients ask the user before every call. Such \
         a server gets no A.",

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Info,
     cost: 0.2,
-    traits: &[BarsA, RevisedIn(5)],
+    traits: &[BarsA, Coverage, RevisedIn(5)],
     summary: "No call of a tool succeeded",
     why: "Nothing shows that the tool works, and what it returns was not checked. A server \
         on which no tool ran gets no A.",

@@ -52,6 +52,15 @@ fn check(facts: &Facts, out: &mut Findings) {
             finding.fix("Give this run the credentials and the backend that the baseline had. If it has them, fix the tool.");
         }
     }
+    for tool in facts.tools.iter().filter(|tool| facts.has_stopped_sending(tool.name)) {
+        // It may only have grown stricter about the values that were made up for it.
+        let best = facts.evidence.probes.best(tool.name).map(|(index, _)| &facts.calls[index]);
+        if let Some(seen) = best.filter(|seen| seen.call.is_broken()) {
+            let title =
+                "It reached its backend on the baseline, and now fails before it sends anything";
+            out.call(seen, title).evidence(facts.what_came(seen)).needs(Needs::Baseline);
+        }
+    }
     for (list, failure) in facts
         .live
         .list_failures

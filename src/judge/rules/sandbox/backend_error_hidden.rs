@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use crate::classify::hiding::{SUBSTANTIAL, tells_of_failure};
 use crate::judge::rules::prelude::*;
 use crate::model::evidence::MADE_UP;
+use crate::util::text::plural;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -12,7 +13,7 @@ pub static RULE: Rule = Rule {
     severity: Warn,
     cost: 0.4,
     traits: &[],
-    summary: "A tool reports success when every request to its backend failed",
+    summary: "A tool reports success when its backend has failed",
     why: "The agent takes an empty result or an error's text for the truth. After a write, it tells \
         the user that the change was made.",
     fix: "Check the status of each response, and return a failure with `isError: true`.",
@@ -38,22 +39,19 @@ fn check(facts: &Facts, out: &mut Findings) {
             && !is_a_write
             && call.answer.has_content()
             && call.answer.text.len() > SUBSTANTIAL;
-        // A long result may be the user's data, from a cache.
-        let result = match call.answer.text.len() {
-            0 => "no text".into(),
-            length
-                if length > SUBSTANTIAL
-                    && !call.answer.text.contains(MADE_UP)
-                    && call.answer.worked() =>
-            {
-                format!("{length} bytes")
+        // A success may hold the user's data, from a file or a cache.
+        let is_bare = !call.answer.has_content() && call.answer.text.len() <= 40;
+        let result = match call.answer.text.as_str() {
+            "" => "no text".into(),
+            text if call.answer.is_error() || text.contains(MADE_UP) || is_bare => {
+                facts.quote_from(call, text)
             }
-            _ => facts.quote_from(call, &call.answer.text),
+            text => format!("a success of {}", plural(text.chars().count(), "character")),
         };
         // A tool that looks for a service on several ports may fairly find none.
         let is_a_search = call.requests().map(|own| &own.host).collect::<BTreeSet<_>>().len() > 2;
         // A tool that stops before its write, and says so, has claimed nothing.
-        let has_stopped = tells_of_failure(call) && call.requests().all(|own| own.method == "GET");
+        let has_stopped = tells_of_failure(call) && call.requests().all(|own| own.only_reads());
         out.trial(call, Some(fault), format!("It {what} when its backend {}", fault.phrase()))
             .severity(if is_a_write && !has_stopped { Error } else { Warn })
             .doubt_if(has_fallback || is_a_search)

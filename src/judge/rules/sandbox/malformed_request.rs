@@ -46,8 +46,13 @@ fn check(facts: &Facts, out: &mut Findings) {
             continue;
         };
         let Some(request) = call.requests().next() else { continue };
-        let is_of_an_omission =
-            sent.iter().any(|trial| trial.aim == Aim::Full && junk_of(&trial.call).is_none());
+        let is_of_an_omission = sent.iter().any(|trial| {
+            trial.aim == Aim::Full
+                && json::members(&call.arguments).all(|(name, value)| {
+                    value.is_object() || value.is_array() || trial.call.arguments[name] == *value
+                })
+                && junk_of(&trial.call).is_none()
+        });
         let is_lost = |marker: &str| {
             call.requests().all(|own| !own.target.contains(marker) && !own.body.contains(marker))
         };

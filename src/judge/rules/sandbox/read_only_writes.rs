@@ -1,10 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::shared::fault_of;
-use crate::classify::traffic::{Write, is_in_project, is_own_file, with_names};
-use crate::judge::facts::reproduce::mask;
+use crate::classify::writes::Write;
+use crate::judge::facts::effects::file_name;
 use crate::judge::rules::prelude::*;
-use crate::model::evidence::{Call, FileChangeKind};
+use crate::model::evidence::FileChangeKind;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -40,8 +40,10 @@ fn check(facts: &Facts, out: &mut Findings) {
         call.files().for_each(|file| _ = writers.entry(&file.path).or_default().insert(&call.tool));
     }
     for calls in calls.chunk_by(|a, b| a.tool == b.tool) {
+        let grew_twice =
+            || calls.iter().filter_map(|call| Some((*call, Write::File(call.growth()?)))).nth(1);
         let seen = calls.iter().find_map(|call| Some((*call, call.write()?)));
-        let Some((call, write)) = seen.or_else(|| keeps_making_files(calls)) else { continue };
+        let Some((call, write)) = seen.or_else(grew_twice) else { continue };
         let finding = match write {
             Write::Request(request) => out
                 .trial(call, None, format!("It is marked read-only, and sends {}", request.method))
@@ -54,24 +56,10 @@ fn check(facts: &Facts, out: &mut Findings) {
                 .evidence(format!(
                     "{} {}",
                     file.kind,
-                    facts.quote(&with_names(
-                        &mask(&file.path, &call.exchange.links),
-                        &call.arguments
-                    ))
+                    file_name(file, call, &facts.evidence.secrets)
                 )),
         };
         finding.needs_learned_values = call.purpose.uses_learned_values();
         finding.at("/annotations/readOnlyHint");
     }
-}
-
-/// One new file may be a store that is made on first use. A new one for each call is not.
-fn keeps_making_files<'a>(calls: &[&'a Call]) -> Option<(&'a Call, Write<'a>)> {
-    let made = |call: &&'a Call| {
-        Some((
-            *call,
-            Write::File(call.files().find(|file| is_in_project(file) && !is_own_file(&file.path))?),
-        ))
-    };
-    calls.iter().filter_map(made).nth(1)
 }

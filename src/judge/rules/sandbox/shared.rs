@@ -23,7 +23,8 @@ impl<'a> Facts<'a> {
 
     /// The last request of a call, and what the stand-in did with it.
     pub(super) fn show_failed(&self, call: &Call, fault: Fault) -> String {
-        let request = call.requests().last().map(|request| self.show(call, request));
+        let failed = call.requests().filter(|own| fault != Fault::Writes || !own.only_reads());
+        let request = failed.last().map(|request| self.show(call, request));
         format!("{}: the backend {}", request.unwrap_or_default(), fault.phrase())
     }
 

@@ -47,6 +47,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         count => format!(". The same holds for {}", plural(count, "other argument")),
     };
     for_the_server(facts, out, &trials, what.replace("{}", &code(name)))
+        .extent(found.iter().filter(|((harm, ..), _)| *harm > Harm::ToAnId).count() as u32)
         .severity(if *harm == Harm::ToAnId { Info } else { Warn })
         .evidence(format!("sent {}{more}", facts.show(&first.call, request)));
 }
