@@ -111,15 +111,14 @@ async fn first_call(worker: &mut Worker<'_, '_>, plan: &Plan<'_>) -> Result<Call
     worker.call(plan, &arguments, &[]).await
 }
 
-/// Whether nothing ties the requests of a call that worked to it. An update check may have come meanwhile.
+/// Whether nothing ties the requests of a call to it. An update check may have come meanwhile.
 fn may_be_stray(call: &Call) -> bool {
     let arguments = call.arguments.to_string();
     let is_traced = |marker| {
         call.requests().any(|own| own.target.contains(marker) || own.body.contains(marker))
     };
     call.has_requests()
-        && call.answer.worked()
-        && !call.answer.text.contains(MADE_UP)
+        && !matches!(call.answer.status, Status::Hung | Status::Crashed) && !call.answer.text.contains(MADE_UP)
         && !traffic::markers(&arguments).any(is_traced)
 }
 
