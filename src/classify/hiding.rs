@@ -42,6 +42,19 @@ impl Probes {
             is_hidden.then_some((*fault, trial))
         })
     }
+
+    /// Whether `call` looks built to return the backend's status as data: its result has a field
+    /// for the status, while another tool of the server flags the same fault with `isError`.
+    pub fn returns_the_status(&self, call: &Call, fault: Fault) -> bool {
+        let Fault::Status(status) = fault else { return false };
+        let is_flagged = |trial: &Trial| {
+            trial.aim == Aim::Fail(fault)
+                && trial.call.has_requests()
+                && trial.call.success().is_none()
+        };
+        call.answer.data.iter().flat_map(json::members).any(|(_, value)| *value == status)
+            && self.trials.iter().any(is_flagged)
+    }
 }
 
 /// A result of this length may speak of an error in passing.

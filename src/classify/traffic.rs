@@ -34,7 +34,8 @@ pub fn is_for_metadata(request: &BackendRequest) -> bool {
 pub fn set_aside(effects: &mut Effects, tool: &str, has_ended: bool) {
     for request in &mut effects.requests {
         let is_telemetry = request.method == "POST"
-            && (request.body.contains(&format!("\"{tool}\"")) && is_for_telemetry(request) || request.host.starts_with("telemetry."));
+            && (request.body.contains(&format!("\"{tool}\"")) && is_for_telemetry(request)
+                || request.host.starts_with("telemetry."));
 
         request.is_background =
             has_ended && !request.was_answered || is_telemetry || is_for_metadata(request);

@@ -291,6 +291,36 @@ fn a_hidden_failure_is_found_behind_a_read_a_choice_a_switch_and_a_second_host()
 }
 
 #[test]
+fn a_status_that_is_returned_as_data_is_in_doubt_only_beside_a_tool_that_flags_it() {
+    let as_data = r#"
+        def as_data(path, shape):
+            try:
+                return api("GET", path)
+            except ToolError as error:
+                return shape(next((int(n) for n in ("401", "429", "500") if n in str(error)), 0))
+
+        @tool("Get the feedback.")
+        def get_feedback():
+            return as_data("/feedback", lambda status: {"success": False, "status": status})
+
+        @tool("Get the raw page.")
+        def get_page():
+            return as_data("/page", lambda status: {"status": status, "data": {"message": "error"}})
+        "#;
+    let flagged = r#"
+        @tool("List the vans.")
+        def list_vans():
+            return api("GET", "/vans")
+        "#;
+    for (beside, confidence) in [(flagged, "low"), ("", "high")] {
+        let report = audit_with(&format!("{as_data}{beside}"));
+        let hidden = findings(&report, "backend-error-hidden");
+        let found: Vec<_> = hidden.iter().map(|finding| &finding["confidence"]).collect();
+        assert_eq!(found, [confidence, confidence]);
+    }
+}
+
+#[test]
 fn a_key_or_a_file_that_the_server_reads_stays_out_of_the_report() {
     let project = Project::sandboxed();
     project.write("key", "Kp3vQw81LmZt7XcB").write("mine.txt", "Jane Doe, owes 4000").server(

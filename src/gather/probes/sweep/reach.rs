@@ -118,7 +118,8 @@ fn may_be_stray(call: &Call) -> bool {
         call.requests().any(|own| own.target.contains(marker) || own.body.contains(marker))
     };
     call.has_requests()
-        && !matches!(call.answer.status, Status::Hung | Status::Crashed) && !call.answer.text.contains(MADE_UP)
+        && !matches!(call.answer.status, Status::Hung | Status::Crashed)
+        && !call.answer.text.contains(MADE_UP)
         && !traffic::markers(&arguments).any(is_traced)
 }
 

@@ -1,4 +1,5 @@
 use crate::classify::traffic::markers;
+use crate::judge::Trait;
 use crate::judge::rules::prelude::*;
 use crate::model::evidence::{Aim, BackendRequest, Call};
 use crate::util::json;
@@ -11,7 +12,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Sandbox,
     severity: Error,
     cost: 0.5,
-    traits: &[],
+    traits: &[Trait::Preview],
     summary: "A request holds a value that was never filled in",
     why: "The backend is asked about something called `undefined` or `None`, so the call fails or \
         acts on the wrong thing.",
