@@ -50,7 +50,9 @@ def api(method, path, body=None, headers=None):
     url = path if "://" in path else os.getenv("API_URL", "https://api.test") + path
     data = None if body is None else json.dumps(body).encode()
     try:
-        with urlopen(Request(url, data, headers or {}, method=method), timeout=1) as got:
+        with urlopen(
+            Request(url, data, headers or {}, method=method), timeout=1
+        ) as got:
             return json.loads(got.read())
     except Exception as error:
         raise ToolError(f"Cannot connect to the API: {error}") from None

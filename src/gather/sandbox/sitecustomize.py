@@ -5,6 +5,7 @@ Inside the sandbox, mcpcheck puts this file first on PYTHONPATH, with ca.pem bes
 
 import os
 import sys
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
@@ -26,7 +27,7 @@ class Loader(SourceFileLoader):
 class Finder:
     @staticmethod
     def find_spec(
-        name: str, path: "list[str] | None" = None, target: object = None
+        name: str, path: "Sequence[str] | None" = None, target: object = None
     ) -> "ModuleSpec | None":
         spec = PathFinder.find_spec(name, path) if name == "certifi.core" else None
         if spec and spec.origin and isinstance(spec.loader, SourceFileLoader):

@@ -38,13 +38,16 @@ fn check(facts: &Facts, out: &mut Findings) {
             (_, State::Skipped) => {
                 _ = out.tool(tool, format!("It is no longer called{}", reason.unwrap_or_default()))
             }
-            _ if facts.has_stopped_sending(tool.name) => {
-                // `tool-regressed` reports one that is broken.
-                if !facts.evidence.probes.best(tool.name).is_some_and(|(_, call)| call.is_broken())
-                {
-                    out.tool(tool, "It sent a request on the baseline, and now sends none")
-                        .fix("Check that it still does its job. If it now refuses made-up values, put their format in its schema.");
-                }
+            // `tool-regressed` reports one that is broken.
+            _ if facts.has_stopped_sending(tool.name)
+                && !facts
+                    .evidence
+                    .probes
+                    .best(tool.name)
+                    .is_some_and(|(_, call)| call.is_broken()) =>
+            {
+                out.tool(tool, "It sent a request on the baseline, and now sends none")
+                    .fix("Check that it still does its job. If it now refuses made-up values, put their format in its schema.");
             }
             (State::Worked, State::NotFound) if before.linked => {
                 out.tool(tool, "No other tool gives the values that it worked with").fix(
