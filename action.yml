@@ -27,6 +27,8 @@ inputs:
     default: head
   allow-breaking:
     description: Whether breaking changes pass. By default they do on a pull request with the label mcpcheck:allow-breaking.
+  fail-on-change:
+    description: Whether any change in what a tool sends, returns or writes fails, and not only a loss. The label mcpcheck:allow-breaking lets it pass.
   allow-broken-base:
     description: Whether to pass without a comparison if the base cannot be audited. By default, only with the label mcpcheck:allow-broken-base.
   model:
@@ -144,6 +146,7 @@ runs:
         MCPCHECK_START: ${{ inputs.start }}
         MCPCHECK_CONFIG_FROM: ${{ inputs.config-from }}
         MCPCHECK_MAX_TOKEN_GROWTH: ${{ inputs.max-token-growth }}
+        MCPCHECK_FAIL_ON_CHANGE: ${{ inputs.fail-on-change }}
         MCPCHECK_ALLOW_BREAKING: ${{ inputs.allow-breaking || steps.base.outputs.allow-breaking || contains(github.event.pull_request.labels.*.name, 'mcpcheck:allow-breaking') }}
         MCPCHECK_ALLOW_BROKEN_BASE: ${{ inputs.allow-broken-base || steps.base.outputs.allow-broken-base || contains(github.event.pull_request.labels.*.name, 'mcpcheck:allow-broken-base') }}
         MCPCHECK_MODEL: ${{ inputs.model }}

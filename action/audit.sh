@@ -61,6 +61,7 @@ option --start "$MCPCHECK_START"
 option --min-score "$MCPCHECK_MIN_SCORE"
 option --fail-on "$MCPCHECK_FAIL_ON"
 option --max-token-growth "$MCPCHECK_MAX_TOKEN_GROWTH"
+[ "$MCPCHECK_FAIL_ON_CHANGE" != true ] || options+=(--fail-on-change)
 [ "$MCPCHECK_ALLOW_BREAKING" != true ] || options+=(--allow-breaking)
 [ "$MCPCHECK_ALLOW_BROKEN_BASE" != true ] || options+=(--allow-broken-base)
 

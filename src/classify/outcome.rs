@@ -92,6 +92,7 @@ impl Probes {
                 && working
                     .all(|(_, call)| call.exchange.links.iter().any(|link| link.from.is_some())),
             exercised: false,
+            outline: Default::default(),
             sandboxed: self.attempts(tool).all(|(_, call)| call.exchange.effects.is_some()),
             fields: if has_worked { self.fields(tool) } else { Vec::new() },
         }

@@ -151,6 +151,7 @@ mod tests {
                 kind,
                 added: added.map(String::from),
                 holds_a_reply,
+                ..Default::default()
             };
             let effects = Effects { files: vec![file], ..Default::default() };
             let found = write_in(&effects, &json!({"out": "report"}))

@@ -142,6 +142,9 @@ pub struct GateArgs {
     /// Do not fail for breaking changes
     #[arg(long)]
     pub allow_breaking: bool,
+    /// Fail for any change in what a tool sends, returns or writes
+    #[arg(long)]
+    pub fail_on_change: bool,
     /// Report any change to a definition since the baseline as an error
     #[arg(long)]
     pub pinned: bool,
@@ -315,7 +318,7 @@ impl ReportArgs {
             config, source;
             gate: copy!(self.gate => GateOptions {
                 min_score, fail_on, max_tokens, baseline, no_baseline, max_drop, max_token_growth,
-                allow_breaking, pinned, preview, client
+                allow_breaking, fail_on_change, pinned, preview, client
             }),
             outputs: self.output.files.iter().map(|(_, path)| path.clone()).collect(),
             save: self.output.save.clone(),

@@ -19,6 +19,7 @@ pub struct Gate {
     pub max_drop: Option<u8>,
     pub max_token_growth: Option<Growth>,
     pub allow_breaking: bool,
+    pub fail_on_change: bool,
     /// The clients that the project supports; all of them if empty.
     pub clients: Vec<Client>,
     /// Set if a comparison was asked for, and the base gave no baseline.
@@ -50,6 +51,24 @@ impl Gate {
         })
     }
 
+    /// Whether a finding is of a loss that the label or the config accepts.
+    fn is_meant(&self, finding: &Finding, comparison: Option<&Comparison>) -> bool {
+        let changes = comparison.iter().flat_map(|comparison| &comparison.changes);
+        let mut own = changes
+            .filter(|change| {
+                change.breaking
+                    && change.is_of_behaviour()
+                    && finding
+                        .tool
+                        .as_ref()
+                        .is_some_and(|tool| change.tools().any(|own| own == tool))
+            })
+            .peekable();
+        finding.rule.has(Trait::Loss)
+            && own.peek().is_some()
+            && (self.allow_breaking || own.all(|change| change.accepted.is_some()))
+    }
+
     /// A server that could not be audited always fails.
     pub fn judge(
         &self,
@@ -65,6 +84,7 @@ impl Gate {
         let counted = findings
             .iter()
             .filter(|finding| finding.counts())
+            .filter(|finding| !self.is_meant(finding, comparison))
             // Without the base, no finding is known to be new.
             .filter(|_| self.broken_base.is_none())
             .filter(|finding| new.as_ref().is_none_or(|new| new.contains(&finding.fingerprint)))
@@ -102,6 +122,10 @@ impl Gate {
             if breaking > 0 && !self.allow_breaking {
                 reasons.push(plural(breaking, "breaking change"));
             }
+            let changed = comparison.unaccepted_behaviour().count();
+            if changed > 0 && self.fail_on_change && !self.allow_breaking {
+                reasons.push(format!("{} in behaviour", plural(changed, "change")));
+            }
             if let Some(most) =
                 self.max_drop.filter(|most| -comparison.overall_delta > i64::from(*most))
             {
@@ -134,6 +158,7 @@ impl Gate {
             reasons,
             failing,
             allow_breaking: self.allow_breaking,
+            fail_on_change: self.fail_on_change,
             caveats: self.caveats.clone(),
             config_from_base: self.is_config_from_base,
         }

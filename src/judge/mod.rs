@@ -118,7 +118,7 @@ impl Audit {
                 .collect(),
             findings: Vec::new(),
             tokens,
-            outcomes: evidence.outcomes(),
+            outcomes: with_outlines(&evidence),
             evidence,
         };
         audit.add(findings, config);
@@ -231,6 +231,14 @@ impl Audit {
         };
         snapshot::render(&self.evidence, run)
     }
+}
+
+fn with_outlines(evidence: &Evidence) -> Outcomes {
+    let mut outcomes = evidence.outcomes();
+    for (tool, outcome) in outcomes.iter_mut().filter(|_| evidence.has(Needs::Sandbox)) {
+        outcome.outline = facts::outline::of(evidence, tool);
+    }
+    outcomes
 }
 
 /// Reads a config, which may name only the rules and revisions that there are.

@@ -1,4 +1,4 @@
-//! The kinds of change to a server's contract.
+//! The kinds of change to a server's contract and to its behaviour.
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString, strum::VariantArray,
@@ -31,6 +31,9 @@ pub enum ChangeKind {
     OutputWidened,
     OutputNarrowed,
     ResultFieldRemoved,
+    RequestChanged,
+    ResultChanged,
+    EffectsChanged,
     PromptRemoved,
     PromptRenamed,
     PromptAdded,
@@ -111,6 +114,18 @@ impl ChangeKind {
             Self::ResultFieldRemoved => (
                 COMPATIBLE,
                 "A result lacks a field that it had. The data may be the cause, so this fails nothing.",
+            ),
+            Self::RequestChanged => (
+                COMPATIBLE,
+                "A call sends another request. This is breaking if an argument is dropped, or a read now writes.",
+            ),
+            Self::ResultChanged => (
+                COMPATIBLE,
+                "A call gets another result. This is breaking if a field or every item is gone, or the call now fails.",
+            ),
+            Self::EffectsChanged => (
+                COMPATIBLE,
+                "A call writes other files or other content. This is breaking if content is lost.",
             ),
             Self::PromptRemoved => (BREAKING, "A prompt is gone."),
             Self::PromptRenamed => (BREAKING, "A prompt has another name."),

@@ -153,6 +153,8 @@ pub struct GateSettings {
     #[schemars(with = "Option<RawGrowth>")]
     pub max_token_growth: Option<Growth>,
     pub allow_breaking: bool,
+    /// Whether any change in what a tool sends, returns or writes fails the gate.
+    pub fail_on_change: bool,
     pub pinned: bool,
 }
 

@@ -281,6 +281,9 @@ pub struct Verdict {
     pub failing: Vec<String>,
     /// Whether breaking changes were allowed.
     pub allow_breaking: bool,
+    /// Whether any change in behaviour was to fail it.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub fail_on_change: bool,
     /// Where the comparison is not the one that was asked for. `notChecked` has these too.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<String>,
@@ -405,11 +408,34 @@ pub struct Comparison {
     pub not_compared: Vec<String>,
     /// What each fixed finding said.
     pub fixed: Vec<Fixed>,
-    /// Changes to the contract, breaking ones first.
+    /// Changes to the contract and to behaviour, breaking ones first.
     pub changes: Vec<Change>,
+    /// How much of the tools' behaviour was compared. Absent if none was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub behaviour: Option<Behaviour>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Behaviour {
+    /// The tools that were compared, and those of them that changed.
+    pub compared: usize,
+    pub changed: usize,
+    /// The calls that both commits were given. With a snapshot there are none, and only outlines are compared.
+    pub calls: usize,
+    /// The compared tools that only refused what they were sent, on both sides.
+    pub refusing: Vec<String>,
+    pub not_compared: Vec<String>,
 }
 
 impl Comparison {
+    /// The changes in behaviour that only `--fail-on-change` fails for.
+    pub fn unaccepted_behaviour(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(|change| {
+            change.is_of_behaviour() && !change.breaking && change.accepted.is_none()
+        })
+    }
+
     /// The breaking changes that the config does not accept.
     pub fn breaking(&self) -> impl Iterator<Item = &Change> {
         self.changes.iter().filter(|change| change.breaking && change.accepted.is_none())
@@ -436,7 +462,7 @@ pub struct Fixed {
     pub title: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
     /// The tool's name, or a label such as "prompt summarize".
     pub tool: String,
@@ -453,4 +479,24 @@ pub struct Change {
     pub pointer: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
+    /// Lines that begin with a space, `-` or `+`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub diff: Vec<String>,
+    /// The call that shows it, as a command.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reproduce: Vec<String>,
+    /// The other tools that changed in the same way.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub related: Vec<String>,
+}
+
+impl Change {
+    pub fn is_of_behaviour(&self) -> bool {
+        use super::change::ChangeKind::{EffectsChanged, RequestChanged, ResultChanged};
+        [RequestChanged, ResultChanged, EffectsChanged].iter().any(|kind| kind.id() == self.kind)
+    }
+
+    pub fn tools(&self) -> impl Iterator<Item = &String> {
+        [&self.tool].into_iter().chain(&self.related)
+    }
 }

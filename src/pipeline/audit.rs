@@ -9,10 +9,11 @@ use super::options::AuditOptions;
 use super::server::examine;
 use super::settings;
 use crate::eval::runner::EvalRunner;
+use crate::gather::probes::{Writes, replay};
 use crate::gather::source::scan;
 use crate::gather::target::{self, Target};
 use crate::gather::{self, ServerSpec};
-use crate::model::config::Config;
+use crate::model::config::{Config, SandboxMode};
 use crate::model::evidence::{Evidence, Stopped};
 
 /// What one audit leaves for the next of a series, so that the builds and the base run once.
@@ -65,6 +66,9 @@ pub async fn audit(args: &AuditOptions, cache: &mut Cache) -> Result<Graded> {
         );
     }
     let mut grader = grader(Some(&spec.target))?;
+    if runs_base {
+        grader.options.gate.caveats.extend(confine_writes(&mut spec).await);
+    }
     let tree =
         args.scan.then(|| settings::tree(args.report.source.as_ref(), &config)).transpose()?;
     let warm_up = async {
@@ -100,6 +104,12 @@ pub async fn audit(args: &AuditOptions, cache: &mut Cache) -> Result<Graded> {
         }
         cache.baseline = Some(baseline);
     }
+    if let Some(Baseline::Found { evidence: base, .. }) =
+        cache.baseline.as_mut().filter(|_| is_whole)
+    {
+        evidence.replays = base.replays.take();
+        replay_on_head(&spec, &mut evidence).await;
+    }
     if let Some(baseline) = &mut cache.baseline {
         grader.compare_with(baseline, args.base.allow_broken_base);
     }
@@ -115,8 +125,32 @@ pub async fn audit(args: &AuditOptions, cache: &mut Cache) -> Result<Graded> {
     let mut graded = grader.grade(evidence);
     if let Some(Baseline::Found { evidence, .. }) = &mut cache.baseline {
         **evidence = graded.outcome.baseline.take().unwrap_or_default();
+        evidence.replays = graded.outcome.audit.evidence.replays.take();
     }
     Ok(graded)
+}
+
+/// Makes the calls that the base was given. The head's build has been restored by now.
+async fn replay_on_head(spec: &ServerSpec, head: &mut Evidence) {
+    let Some(Ok(replays)) = &mut head.replays else { return };
+    match replay::twice(spec, &head.catalog.tools, &replays.script).await {
+        Ok(runs) => replays.head = runs,
+        Err(reason) => head.replays = Some(Err(reason)),
+    }
+    if let Some(stopped) = spec.options.stop.reached() {
+        gather::stop::note(head, stopped);
+    }
+}
+
+/// Whatever one commit deletes for real, the other would miss. So both write in the sandbox, if there is one.
+async fn confine_writes(spec: &mut ServerSpec) -> Option<String> {
+    let is_wanted = spec.options.probing.writes == Writes::All
+        && spec.options.sandbox.mode == SandboxMode::Auto;
+    if !is_wanted || spec.in_new_sandbox().await.is_err() {
+        return None;
+    }
+    spec.options.probing.writes = Writes::Listed;
+    Some("the commits must not share state, so only the config's own calls wrote for real. The other writes ran in the sandbox".into())
 }
 
 /// The server after a failed build, when the target's file may not be there.

@@ -158,6 +158,10 @@ impl Base {
             let mut moved =
                 relocation.spec(&own_spec(args, &launch, config, head, &relocation)?)?;
             moved.options.stop = stop.clone();
+            moved.options.probing.writes = head.options.probing.writes;
+            // A server may be about the repository that it runs in, so both sides see the same branches.
+            moved.options.sandbox.alias =
+                Some((self.commit.root.join(".git"), checkout.root.join(".git")));
             if build.is_none() {
                 relocation.check_unbuilt(&moved)?;
                 if borrows_python(&moved, &checkout.root) {

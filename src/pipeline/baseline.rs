@@ -16,11 +16,13 @@ use crate::gather::ServerSpec;
 use crate::gather::base::relocate::replace_folder;
 use crate::gather::base::witness::Witness;
 use crate::gather::launch::describe_failure;
+use crate::gather::probes::replay;
 use crate::gather::source::scan;
 use crate::gather::source::tree::Tree;
 use crate::judge::Audit;
-use crate::model::config::Config;
-use crate::model::evidence::{Call, Evidence};
+use crate::model::catalog::Tool;
+use crate::model::config::{Config, SandboxMode};
+use crate::model::evidence::{Call, Effects, Evidence, Replays, ScriptedCall};
 use crate::model::snapshot;
 use crate::util::files;
 
@@ -59,6 +61,46 @@ impl FolderMap {
         }
     }
 
+    fn call(&self, Call { arguments, exchange, answer, .. }: &mut Call) {
+        let values = exchange
+            .response
+            .iter_mut()
+            .chain(&mut answer.data)
+            .chain(exchange.links.iter_mut().map(|own| &mut own.value));
+        values.chain([arguments, &mut exchange.params]).for_each(|value| self.json(value));
+        self.text(&mut answer.text);
+        if let Some(Effects { requests, files, .. }) = &mut exchange.effects {
+            let sent =
+                requests.iter_mut().flat_map(|request| [&mut request.target, &mut request.body]);
+            sent.chain(files.iter_mut().flat_map(|file| &mut file.new_words))
+                .for_each(|text| self.text(text));
+        }
+    }
+
+    /// Plans the calls for both commits, and makes them of the base. `base` is mapped already, and `tools` are not.
+    async fn replay(
+        &self,
+        spec: &ServerSpec,
+        base: &Evidence,
+        tools: &[Tool],
+    ) -> Result<Replays, String> {
+        if let Some(reason) = &base.probes.sandbox.reason {
+            return Err(format!("the base did not run in the sandbox. {reason}"));
+        }
+        let (script, back) = (replay::script(base), Self([self.0[1].clone(), self.0[0].clone()]));
+        let mut own = script.clone();
+        for ScriptedCall { arguments, links, .. } in &mut own {
+            links
+                .iter_mut()
+                .map(|link| &mut link.value)
+                .chain([arguments])
+                .for_each(|value| back.json(value));
+        }
+        let mut runs = replay::twice(spec, tools, &own).await?;
+        runs.iter_mut().flatten().flatten().for_each(|call| self.call(call));
+        Ok(Replays { script, base: runs, head: Default::default() })
+    }
+
     /// Makes `base` read as if it had run in the working tree. Its definitions and its results must
     /// change together, because each is judged against the other.
     fn apply(&self, base: &mut Evidence) {
@@ -70,11 +112,8 @@ impl FolderMap {
             .for_each(|own| self.json(own));
         own.instructions.iter_mut().for_each(|text| self.text(text));
         own.sort();
-        for Call { arguments, exchange, answer, .. } in &mut base.probes.calls {
-            let values = exchange.response.iter_mut().chain(&mut answer.data);
-            values.chain([arguments, &mut exchange.params]).for_each(|value| self.json(value));
-            self.text(&mut answer.text);
-        }
+        base.probes.calls.iter_mut().for_each(|call| self.call(call));
+        base.probes.trials.iter_mut().for_each(|trial| self.call(&mut trial.call));
         for folder in base.live.given_folders.iter_mut().chain([&mut base.live.cwd]) {
             *folder = replace_folder(&folder.to_string_lossy(), &self.0[0], &self.0[1]).into();
         }
@@ -111,11 +150,11 @@ pub fn file(args: &ReportOptions, config: &Config) -> Result<Option<PathBuf>> {
     let Some(path) = gate.baseline.clone().or(configured) else {
         if settings::needs_baseline(gate, &Config::default()) {
             bail!(
-                "--pinned, --max-drop and --max-token-growth need a --baseline or a --base to compare with"
+                "--fail-on-change, --pinned, --max-drop and --max-token-growth need a --baseline or a --base to compare with"
             );
         } else if settings.base.is_none() && settings::needs_baseline(gate, config) {
             bail!(
-                "{}: `pinned`, `max-drop` and `max-token-growth` need a baseline. Set `base` or `baseline` under [gate], or pass --base, --baseline or --no-baseline",
+                "{}: `fail-on-change`, `pinned`, `max-drop` and `max-token-growth` need a baseline. Set `base` or `baseline` under [gate], or pass --base, --baseline or --no-baseline",
                 config.origin.path.display()
             );
         }
@@ -251,6 +290,9 @@ impl Base {
         let map = FolderMap(roots.map(|root| root.to_string_lossy().into_owned()));
         let tools = evidence.catalog.tools.clone();
         map.apply(&mut evidence);
+        if evidence.probes.were_on && spec.options.sandbox.mode != SandboxMode::Off {
+            evidence.replays = Some(map.replay(spec, &evidence, &tools).await);
+        }
         if let Some(eval) = eval {
             eval.try_base(&evidence.catalog.redacted(&evidence.secrets), spec, &tools).await;
         }

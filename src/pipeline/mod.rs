@@ -22,7 +22,7 @@ use crate::judge::gate::Gate;
 use crate::judge::report::Extras;
 use crate::judge::{self, Audit, compare};
 use crate::model::config::Config;
-use crate::model::evidence::{Evidence, Transport};
+use crate::model::evidence::{Evidence, NotChecked, Transport};
 use crate::model::finding::Category;
 use crate::model::report::{Report, ReportedFinding};
 use crate::model::snapshot;
@@ -80,6 +80,9 @@ pub fn run(mut evidence: Evidence, options: Options) -> Outcome {
             "changes under revised rules",
             "The baseline was saved by an older mcpcheck. Save it again.",
         );
+    }
+    if let Some(Err(reason)) = &evidence.replays {
+        evidence.not_checked.push(NotChecked::new("the same calls on both commits", reason));
     }
     let mut audit = Audit::new(evidence, config);
     base.iter().for_each(|base| audit.inherit(base));

@@ -88,6 +88,7 @@ pub struct GateOptions {
     pub max_drop: Option<u8>,
     pub max_token_growth: Option<Growth>,
     pub allow_breaking: bool,
+    pub fail_on_change: bool,
     pub pinned: bool,
     pub preview: bool,
     pub client: Vec<Client>,

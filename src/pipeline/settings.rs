@@ -172,6 +172,7 @@ pub fn options(args: &ServerOptions, config: &Config, is_own: bool) -> Result<Op
             only: None,
         },
         sandbox: sandbox::Settings {
+            alias: None,
             mode: args.sandbox.or(config.sandbox.mode).unwrap_or_default(),
             setup: config
                 .sandbox
@@ -243,6 +244,7 @@ pub fn gate(args: &GateOptions, config: &Config) -> Gate {
         max_drop: args.max_drop.or(gate.max_drop),
         max_token_growth: args.max_token_growth.or(gate.max_token_growth),
         allow_breaking: args.allow_breaking || gate.allow_breaking,
+        fail_on_change: args.fail_on_change || gate.fail_on_change,
         clients: if args.client.is_empty() { &config.clients } else { &args.client }.clone(),
         ..Gate::default()
     }
@@ -250,6 +252,10 @@ pub fn gate(args: &GateOptions, config: &Config) -> Gate {
 
 /// Whether a limit is set that only a comparison can check.
 pub fn needs_baseline(args: &GateOptions, config: &Config) -> bool {
-    let Gate { max_drop, max_token_growth, .. } = gate(args, config);
-    args.pinned || config.gate.pinned || max_drop.is_some() || max_token_growth.is_some()
+    let Gate { max_drop, max_token_growth, fail_on_change, .. } = gate(args, config);
+    fail_on_change
+        || args.pinned
+        || config.gate.pinned
+        || max_drop.is_some()
+        || max_token_growth.is_some()
 }

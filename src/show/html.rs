@@ -3,9 +3,11 @@
 use maud::{Markup, PreEscaped, html};
 
 use super::treemap::{Rect, layout};
-use super::{client_effects, distinct, eval, ignored, item, not_checked, points, summary, tally};
+use super::{
+    changes, client_effects, distinct, eval, ignored, item, not_checked, points, summary, tally,
+};
 use crate::model::finding::Severity;
-use crate::model::report::{Report, ReportedFinding, ToolPart, is_same_rule};
+use crate::model::report::{Change, Comparison, Report, ReportedFinding, ToolPart, is_same_rule};
 use crate::util::text::{clip, plural, printable, signed, thousands};
 
 const MAP: Rect = Rect { x: 0.0, y: 0.0, width: 1000.0, height: 600.0 };
@@ -22,28 +24,26 @@ pub fn render(report: &Report) -> String {
                 content="default-src 'none'; style-src 'unsafe-inline'"; "\n"
             title { "mcpcheck: " (title) } "\n"
             style { "\n" (PreEscaped(include_str!("report.css"))) } "\n"
-            h1 { (title) } "\n"
-            p.dim {
-                @if gate.passed { "Passed" } @else { "Failed: " (plain(&gate.reasons.join("; "))) }
+            h1.(if gate.passed { "works" } else { "error" }) { @if gate.passed { "Passed" } @else { "Failed" } } "\n"
+            p.lead {
+                b { (title) }
+                @if !gate.passed { ": " (plain(&gate.reasons.join("; "))) }
             } "\n"
+            @if let Some(own) = report.comparison.as_ref().and_then(|own| own.behaviour.as_ref()) {
+                p.lead { b { (changes::headline(own)) } } "\n"
+                p.dim { (prose(&changes::scope(own))) } "\n"
+            }
             .row { (figures(report)) } "\n"
-            .row {
-                @for verdict in &report.clients {
-                    @let status = verdict.status.id();
-                    div {
-                        (verdict.client.id()) " " span.(status) { (status) } " "
-                        span.dim { (verdict.basis()) }
-                    }
-                }
-            } "\n"
-            (list("Against the baseline", comparison(report)))
+            @if let Some(own) = &report.comparison { (comparison(own)) }
             @if let Some(results) = &report.eval {
                 (list(&eval::heading(results), eval::lines(results)))
                 (list("Tasks", eval::tasks(results)))
             }
-            (treemap(report))
             h2 { "Findings: " (tally(&report.findings)) } "\n"
             @for group in findings.chunk_by(|a, b| is_same_rule(a, b)) { (rule(report, group)) "\n" }
+            (effects(report))
+            (clients(report))
+            (treemap(report))
             (list("Not checked", not_checked(report, 20)))
             (list("Ignored", ignored(report)))
         } "\n"
@@ -78,28 +78,93 @@ fn figures(report: &Report) -> Markup {
     let figure = |value: &str, label: &str| html! { div { b { (plain(value)) } (label) } };
     let score = format!("{} {}", report.grade, report.overall);
     html! {
-        (figure(if report.needs_token { super::NEEDS_TOKEN } else { &score }, "score"))
-        (figure(&thousands(report.tokens()), "tokens"))
-        @match report.coverage {
-            Some(own) => (figure(&format!("{} of {} ", own.worked, own.tools), "tools worked")),
-            None => (figure(&thousands(report.tool_count), "tools")),
+            (figure(if report.needs_token { super::NEEDS_TOKEN } else { &score }, "score"))
+            (figure(&thousands(report.tokens()), "tokens"))
+            @match report.coverage {
+                Some(own) if own.exercised > own.worked => (figure(&format!("{} of {} ", own.exercised, own.tools), &format!("tools ran, {} worked", own.worked))),
+    Some(own) => (figure(&format!("{} of {} ", own.worked, own.tools), "tools worked")),
+                None => (figure(&thousands(report.tool_count), "tools")),
+            }
+            @for own in &report.categories { (figure(&own.score.to_string(), own.category.id())) }
+            @if let Some(own) = &report.security {
+                (figure(&format!("{} {}", own.grade, own.score), "security"))
+            }
         }
-        @for own in &report.categories { (figure(&own.score.to_string(), own.category.id())) }
-        @if let Some(own) = &report.security {
-            (figure(&format!("{} {}", own.grade, own.score), "security"))
+}
+
+fn clients(report: &Report) -> Markup {
+    html! {
+        @if !report.clients.is_empty() {
+            h2 { "Clients" } "\n"
+            .row { @for verdict in &report.clients {
+                @let status = verdict.status.id();
+                div { (verdict.client.id()) " " span.(status) { (status) } " " span.dim { (verdict.basis()) } }
+            } } "\n"
         }
     }
 }
 
-fn comparison(report: &Report) -> Vec<String> {
-    let Some(own) = &report.comparison else { return Vec::new() };
-    let (score, tokens) = (signed(own.overall_delta), signed(own.tokens_delta));
-    let changes = own.changes.iter().map(|change| {
-        let mark = if change.breaking { "Breaking: " } else { "" };
-        format!("{mark}{}: {}", change.tool, change.detail)
-    });
-    let deltas = format!("Score {score}, tokens {tokens}, {} new", own.new_findings.len());
-    [deltas].into_iter().chain(changes).collect()
+fn comparison(own: &Comparison) -> Markup {
+    let mut sorted: Vec<_> = own.changes.iter().collect();
+    sorted.sort_by_key(|change| (!change.breaking, !change.is_of_behaviour()));
+    let groups = changes::by_tool(sorted);
+    html! {
+        h2 { "Against the baseline" } "\n"
+        p.dim { "Score " (signed(own.overall_delta)) ", tokens " (signed(own.tokens_delta)) ", " (plural(own.new_findings.len(), "new finding")) } "\n"
+        @for (index, group) in groups.iter().enumerate() {
+            details open[index < 20 && (group[0].breaking || group[0].is_of_behaviour() || groups.len() <= 5)] {
+                summary { code { (plain(&group[0].tool)) } " " span.dim { (plural(group.len(), "change")) } } "\n"
+                @for own in group { (change(own)) "\n" }
+            } "\n"
+        }
+    }
+}
+
+fn change(change: &Change) -> Markup {
+    let class = |mark| {
+        if mark == '-' {
+            "gone"
+        } else if mark == '+' {
+            "new"
+        } else {
+            "same"
+        }
+    };
+    let diff: Vec<_> = changes::diff(change).collect();
+    html! {
+        p {
+            @if change.breaking { b.error { "Breaking: " } }
+            (prose(&changes::detail(change)))
+            @if let Some(at) = &change.location { " " span.dim { (plain(&at.file)) ":" (at.line) } }
+            @if let Some(reason) = &change.accepted { " " span.dim { "Accepted: " (plain(reason)) } }
+        }
+        @if !diff.is_empty() { pre.diff { @for (mark, line) in diff { span.(class(mark)) { (mark) (line) } } } }
+        @if let Some(command) = change.reproduce.last() { pre { (plain(command)) } }
+    }
+}
+
+fn effects(report: &Report) -> Markup {
+    let tools = report.tools.iter().filter_map(|tool| Some((&tool.name, tool.effects.as_ref()?)));
+    let mut tools: Vec<_> =
+        tools.filter(|(_, own)| !own.requests.is_empty() || !own.files.is_empty()).collect();
+    tools.sort_by_key(|(name, _)| *name);
+    html! {
+        @if !tools.is_empty() {
+            h2 { "What each tool sends and writes" } "\n"
+            details open[tools.len() <= 30] {
+                summary { (plural(tools.len(), "tool")) } "\n"
+                table {
+                    tr { th { "Tool" } th { "Requests and files" } } "\n"
+                    @for (name, own) in tools {
+                        tr { td { (plain(name)) } td {
+                            @for sent in &own.requests { div { b { (plain(&sent.method)) } " " span.dim { (plain(&sent.host)) } (plain(&sent.path)) } }
+                            @for file in &own.files { div { b { "writes" } " " (plain(file)) } }
+                        } } "\n"
+                    }
+                }
+            } "\n"
+        }
+    }
 }
 
 fn rule(report: &Report, group: &[&ReportedFinding]) -> Markup {

@@ -2,11 +2,13 @@
 //!
 //! The report may come from a stranger's fork, so every string in it is escaped here.
 
-use super::markup::{command, inline, span, url_path};
-use super::{NOT_COMPARED, client_effects, distinct, ignored, not_checked, points, summary, tally};
+use super::markup::{command, fenced, inline, span, url_path};
+use super::{
+    NOT_COMPARED, changes, client_effects, distinct, ignored, not_checked, points, summary, tally,
+};
 use crate::judge::score::grade;
 use crate::model::finding::{Location, Severity};
-use crate::model::report::{Change, Comparison, Report, ReportedFinding, is_same_rule};
+use crate::model::report::{Change, Comparison, Report, ReportedFinding, Verdict, is_same_rule};
 use crate::util::text::{clip, plural, signed, thousands};
 
 #[derive(Default)]
@@ -72,24 +74,82 @@ impl Writer<'_> {
         }
     }
 
-    fn changes(&mut self, changes: &[&Change]) {
-        let lines: Vec<_> = changes
-            .iter()
-            .map(|change| {
-                format!(
-                    "{}: {}{}{}",
-                    name(&change.tool),
-                    text(&change.detail),
-                    self.link(change.location.as_ref()),
-                    change
-                        .accepted
-                        .as_ref()
-                        .map(|reason| format!("<br>Reason: {}", text(reason)))
-                        .unwrap_or_default()
-                )
-            })
+    /// One item for each tool.
+    fn changes(&mut self, all: &[&Change]) {
+        let item = |group: &Vec<&Change>| {
+            let tool = name(&group[0].tool);
+            match group[..] {
+                [only] => format!("{tool}: {}", self.change(only, "  ")),
+                _ => {
+                    let shown =
+                        group.iter().take(if self.options.verbose { usize::MAX } else { 8 });
+                    let more = (shown.len() < group.len())
+                        .then(|| format!("and {} more", group.len() - shown.len()));
+                    let lines = shown.map(|change| self.change(change, "    ")).chain(more);
+                    lines.fold(tool, |item, line| format!("{item}\n  - {line}"))
+                }
+            }
+        };
+        let items: Vec<_> = changes::by_tool(all.iter().copied()).iter().map(item).collect();
+        self.list(items.into_iter(), 30);
+    }
+
+    /// `indent` keeps the diff inside its item of the list.
+    fn change(&self, change: &Change, indent: &str) -> String {
+        let mut item = text(&changes::detail(change)) + &self.link(change.location.as_ref());
+        item.extend(change.accepted.as_ref().map(|reason| format!("<br>Reason: {}", text(reason))));
+        let diff: String = changes::diff(change)
+            .map(|(mark, line)| format!("{indent}{mark}{}\n", fenced(&line)))
             .collect();
-        self.list(lines.into_iter(), 50);
+        item.extend((!diff.is_empty()).then(|| format!("\n{indent}```diff\n{diff}{indent}```")));
+        let call = change.reproduce.last().and_then(|line| command(line));
+        item.extend(call.map(|call| {
+            format!("{}{call}", if diff.is_empty() { "<br>".into() } else { format!("\n{indent}") })
+        }));
+        item
+    }
+
+    /// The losses, and then the other changes in behaviour, each with what changed in that tool's definition.
+    fn verdict_on_changes(&mut self, comparison: &Comparison, gate: &Verdict) {
+        let breaking: Vec<_> = comparison.breaking().collect();
+        let others: Vec<_> =
+            comparison.changes.iter().filter(|own| is_beside_behaviour(own, comparison)).collect();
+        let accepted: Vec<_> =
+            comparison.changes.iter().filter(|change| change.accepted.is_some()).collect();
+        let is_all_breaking = accepted.iter().all(|change| change.breaking);
+        let sections = [
+            (
+                if gate.allow_breaking { "Breaking changes (allowed)" } else { "Breaking changes" },
+                &breaking,
+            ),
+            (
+                if breaking.is_empty() {
+                    "Changes in behaviour"
+                } else {
+                    "Other changes in behaviour"
+                },
+                &others,
+            ),
+            (
+                if is_all_breaking { "Breaking changes (accepted)" } else { "Accepted changes" },
+                &accepted,
+            ),
+        ];
+        for (title, changes) in sections.into_iter().filter(|(_, changes)| !changes.is_empty()) {
+            self.block(&format!("### {title}\n\n"));
+            self.changes(changes);
+        }
+        let strict = comparison.unaccepted_behaviour().filter(|_| gate.fail_on_change);
+        let failing: Vec<_> =
+            comparison.breaking().chain(strict).filter(|_| !gate.allow_breaking).collect();
+        match (failing.is_empty(), gate.config_from_base) {
+            (true, _) => {}
+            (false, true) => self.block(ALLOW_BY_LABEL),
+            (false, false) => self.fold(
+                "If they are meant, paste this into mcpcheck.toml and give the reasons",
+                |out| out.block(&acceptances(&failing)),
+            ),
+        }
     }
 
     fn findings(&mut self, findings: &[&ReportedFinding], report: Option<&Report>) {
@@ -182,8 +242,13 @@ impl Writer<'_> {
                 out.list(comparison.fixed.iter().map(line), 25)
             });
         }
-        let compatible: Vec<_> =
-            comparison.changes.iter().filter(|change| !change.breaking).collect();
+        let compatible: Vec<_> = comparison
+            .changes
+            .iter()
+            .filter(|own| {
+                !own.breaking && own.accepted.is_none() && !is_beside_behaviour(own, comparison)
+            })
+            .collect();
         if !compatible.is_empty() {
             self.fold(&plural(compatible.len(), "compatible change"), |out| {
                 out.changes(&compatible)
@@ -207,6 +272,13 @@ impl Writer<'_> {
             });
         }
     }
+}
+
+/// Whether a change that breaks nothing is one in behaviour, or to the definition of a tool that has one.
+fn is_beside_behaviour(change: &Change, comparison: &Comparison) -> bool {
+    !change.breaking
+        && change.accepted.is_none()
+        && comparison.unaccepted_behaviour().any(|own| own.tool == change.tool)
 }
 
 fn name(name: &str) -> String {
@@ -299,12 +371,16 @@ fn heading(report: &Report) -> String {
             .map(|security| ("security", format!("{} {}", grade(security.score), security.score))),
     );
     let coverage = report.coverage.map(|coverage| format!(", {coverage}")).unwrap_or_default();
+    let behaviour = report.comparison.as_ref().and_then(|comparison| comparison.behaviour.as_ref());
+    let behaviour = behaviour
+        .map(|own| format!("**{}.** {}\n\n", changes::headline(own), text(&changes::scope(own))))
+        .unwrap_or_default();
     let (heads, cells): (Vec<_>, Vec<_>) = columns
         .into_iter()
         .map(|(head, cell)| (head[..1].to_uppercase() + &head[1..], cell))
         .unzip();
     format!(
-        "## {verdict}: mcpcheck on {}{coverage}\n\n{reasons}| {} |\n|{}\n| {} |\n\n",
+        "## {verdict}: mcpcheck on {}{coverage}\n\n{reasons}{behaviour}| {} |\n|{}\n| {} |\n\n",
         name(&report.title()),
         heads.join(" | "),
         " :-: |".repeat(heads.len()),
@@ -316,29 +392,7 @@ pub fn render(report: &Report, options: &Options) -> String {
     let mut out = Writer { options, text: heading(report), is_full: false };
     let [new, old, unknown] = report.by_age();
     if let Some(comparison) = &report.comparison {
-        let breaking: Vec<_> = comparison.breaking().collect();
-        if !breaking.is_empty() {
-            out.block(if report.gate.allow_breaking {
-                "### Breaking changes (allowed)\n\n"
-            } else {
-                "### Breaking changes\n\n"
-            });
-            out.changes(&breaking);
-            if report.gate.config_from_base && !report.gate.allow_breaking {
-                out.block(ALLOW_BY_LABEL);
-            } else if !report.gate.allow_breaking {
-                out.fold(
-                    "If they are meant, paste this into mcpcheck.toml and give the reasons",
-                    |out| out.block(&acceptances(&breaking)),
-                );
-            }
-        }
-        let accepted: Vec<_> =
-            comparison.changes.iter().filter(|change| change.accepted.is_some()).collect();
-        if !accepted.is_empty() {
-            out.block("### Breaking changes (accepted)\n\n");
-            out.changes(&accepted);
-        }
+        out.verdict_on_changes(comparison, &report.gate);
     }
     out.block(&match (&report.comparison, new.is_empty()) {
         (Some(_), true) => "No new findings.\n\n".into(),

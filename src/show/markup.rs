@@ -27,6 +27,11 @@ pub fn span(text: &str) -> String {
     format!("`{}`", unlike_a_command(&text).replace('`', "'").replace('|', "¦"))
 }
 
+/// One line of a fenced block, which it cannot end.
+pub fn fenced(text: &str) -> String {
+    unlike_a_command(&printable(text)).replace('`', "'")
+}
+
 /// A `mcpcheck call` command as code; `None` if pasting it could do anything else.
 pub fn command(line: &str) -> Option<String> {
     (line.starts_with("mcpcheck call ") && is_pasteable(line)).then(|| format!("`{line}`"))

@@ -3,6 +3,7 @@
 pub mod annotations;
 mod badge;
 pub mod call;
+mod changes;
 mod eval;
 mod html;
 mod junit;

@@ -197,13 +197,33 @@ fn changes(page: &mut Page, comparison: &Comparison, verbose: bool) -> bool {
         comparison.fixed.len()
     );
     page.hang((BOLD, "Against the baseline: "), PLAIN, &deltas);
-    for change in comparison.changes.iter().take(most) {
+    if let Some(behaviour) = &comparison.behaviour {
+        page.hang(
+            (BOLD, &format!("{}. ", super::changes::headline(behaviour))),
+            DIM,
+            &super::changes::scope(behaviour),
+        );
+    }
+    let mut shown: Vec<_> = comparison.changes.iter().collect();
+    shown.sort_by_key(|change| (!change.breaking, !change.is_of_behaviour()));
+    for change in shown.into_iter().take(most) {
         let lead = match (change.breaking, &change.accepted) {
             (true, None) => (RED, "  breaking "),
-            (true, Some(_)) => (YELLOW, "  accepted "),
-            (false, _) => (DIM, "  changed  "),
+            (_, Some(_)) => (YELLOW, "  accepted "),
+            (false, None) => (DIM, "  changed  "),
         };
-        page.hang(lead, PLAIN, &format!("{}: {}", clip(&change.tool, 80), change.detail));
+        page.hang(
+            lead,
+            PLAIN,
+            &format!("{}: {}", clip(&change.tool, 80), super::changes::detail(change)),
+        );
+        for (mark, line) in super::changes::diff(change) {
+            let style = [('-', RED), ('+', GREEN)]
+                .into_iter()
+                .find(|(own, _)| *own == mark)
+                .map_or(DIM, |(_, style)| style);
+            page.hang((style, &format!("           {mark}")), style, &line);
+        }
     }
     for fixed in comparison.fixed.iter().take(most) {
         page.hang(

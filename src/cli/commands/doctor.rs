@@ -147,7 +147,10 @@ async fn examine(args: &Args, approved: &mut Vec<String>) -> Result<(Vec<Checked
             timeout: args.timeout,
             startup_timeout: args.startup_timeout,
             probes: args.probes || args.check.contains(&Check::Probes),
-            sandbox: sandbox::Settings { mode: args.sandbox.mode.unwrap_or_default(), setup: None },
+            sandbox: sandbox::Settings {
+                mode: args.sandbox.mode.unwrap_or_default(),
+                ..Default::default()
+            },
             ..Options::default()
         },
         jobs: args.jobs.get(),

@@ -42,7 +42,11 @@ impl ServerSpec {
             )));
         };
         let launch = self.launch(command);
-        let sandbox = Arc::new(Sandbox::new(&launch.cwd).await.map_err(Obstacle::NoSandbox)?);
+        let sandbox = Arc::new(
+            Sandbox::new(&launch.cwd, self.options.sandbox.alias.clone())
+                .await
+                .map_err(Obstacle::NoSandbox)?,
+        );
         if let Target::Url(url) = &self.target {
             sandbox.open_bridge(url).map_err(Obstacle::NoSandbox)?;
             sandbox.stand_in.reserve_port(url.port_or_known_default().unwrap_or(80));

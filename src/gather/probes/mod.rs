@@ -14,6 +14,7 @@ mod plain_files;
 pub mod plan;
 mod policy;
 mod pool;
+pub mod replay;
 mod retry;
 mod statements;
 mod sweep;

@@ -4,15 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
 use crate::classify::writes::is_own_folder;
 use crate::model::evidence::{FileChange, FileChangeKind, MADE_UP};
+use crate::util::text::clip;
 
 /// A larger file is told apart by its size and its time alone.
 const HASHED_BYTES: u64 = 4 << 20;
+const TEXT_BYTES: u64 = 64 << 10;
+const NEW_WORDS: usize = 200;
 /// How many entries of the layers are looked at, and how many changes of one call are kept.
 const ENTRIES: usize = 20_000;
 const CHANGES: usize = 50;
@@ -24,6 +28,8 @@ enum Version {
         size: u64,
         modified: Option<SystemTime>,
         digest: Option<[u8; 32]>,
+        /// Only of a small text file.
+        text: Option<Arc<str>>,
     },
     /// A link, or a folder that was removed whole.
     Other,
@@ -41,7 +47,12 @@ impl Version {
                 same.clone()
             }
             _ => {
-                Self::File { size, modified, digest: digest(path).filter(|_| size <= HASHED_BYTES) }
+                let content = (size <= HASHED_BYTES).then(|| content(path)).flatten();
+                let digest = content.as_ref().map(|content| Sha256::digest(content).into());
+                let text = content
+                    .filter(|_| size <= TEXT_BYTES)
+                    .and_then(|own| String::from_utf8(own).ok());
+                Self::File { size, modified, digest, text: text.map(Arc::from) }
             }
         }
     }
@@ -68,8 +79,21 @@ fn content(path: &Path) -> Option<Vec<u8>> {
     Some(content)
 }
 
-fn digest(path: &Path) -> Option<[u8; 32]> {
-    Some(Sha256::digest(content(path)?).into())
+/// The words that `now` has and `before` lacked, and the percentage of those of `before` that are gone.
+fn compare_words(before: &Version, now: &Version) -> (Vec<String>, usize) {
+    let [Some(before), Some(now)] = [before, now].map(|version| match version {
+        Version::Absent => Some(BTreeSet::new()),
+        Version::File { text: Some(text), .. } => Some(
+            text.split(|c: char| c.is_whitespace() || "\"',{}[]".contains(c))
+                .filter(|word| !word.is_empty())
+                .collect(),
+        ),
+        _ => None,
+    }) else {
+        return Default::default();
+    };
+    let new = now.difference(&before).take(NEW_WORDS).map(|word| clip(word, 100));
+    (new.collect(), 100 * before.difference(&now).count() / before.len().max(1))
 }
 
 /// What `content` has after the version `before`, if it only grew.
@@ -89,16 +113,23 @@ pub struct Files {
     layers: Vec<PathBuf>,
     cwd: PathBuf,
     home: Option<PathBuf>,
+    /// A folder, and the path at which the server sees it.
+    alias: Option<(PathBuf, PathBuf)>,
     /// What the layers held at the last look, by the path inside.
     known: BTreeMap<PathBuf, Version>,
     left_out: BTreeSet<PathBuf>,
 }
 
 impl Files {
-    pub fn new(layers: Vec<PathBuf>, cwd: PathBuf, home: Option<PathBuf>) -> Self {
+    pub fn new(
+        layers: Vec<PathBuf>,
+        cwd: PathBuf,
+        home: Option<PathBuf>,
+        alias: Option<(PathBuf, PathBuf)>,
+    ) -> Self {
         let home = home.and_then(|home| home.canonicalize().ok());
         let mut files =
-            Self { layers, cwd, home, known: BTreeMap::new(), left_out: BTreeSet::new() };
+            Self { layers, cwd, home, alias, known: BTreeMap::new(), left_out: BTreeSet::new() };
         files.known = files.look();
         files
     }
@@ -138,11 +169,14 @@ impl Files {
                 .find_map(in_layer)
                 .unwrap_or_default();
             let holds_a_reply = memchr::memmem::find(&content, MADE_UP.as_bytes()).is_some();
+            let (new_words, percent_lost) = compare_words(&before, now);
             Some(FileChange {
                 path: self.name(path),
                 kind,
                 added: added(&before, &content),
                 holds_a_reply,
+                new_words,
+                percent_lost,
             })
         });
         changes.take(CHANGES).collect()
@@ -150,6 +184,11 @@ impl Files {
 
     /// A path from the working directory, or else from `~`.
     fn name(&self, path: &Path) -> String {
+        let aliased = self
+            .alias
+            .as_ref()
+            .and_then(|(real, seen)| Some(seen.join(path.strip_prefix(real).ok()?)));
+        let path = aliased.as_deref().unwrap_or(path);
         let from_home = || Some(Path::new("~").join(path.strip_prefix(self.home.as_ref()?).ok()?));
         let name = path.strip_prefix(&self.cwd).ok().map(Path::to_owned).or_else(from_home);
         name.as_deref().unwrap_or(path).to_string_lossy().into_owned()

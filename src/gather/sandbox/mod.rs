@@ -34,11 +34,13 @@ pub struct Settings {
     pub mode: SandboxMode,
     /// A shell script that runs inside before the server, and the folder that it runs in.
     pub setup: Option<(String, PathBuf)>,
+    /// A folder, and another that it replaces inside.
+    pub alias: Option<(PathBuf, PathBuf)>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { mode: SandboxMode::Off, setup: None }
+        Self { mode: SandboxMode::Off, setup: None, alias: None }
     }
 }
 
@@ -52,6 +54,7 @@ struct Layout {
     files: Vec<(String, String)>,
     /// The machine's files that one of those replaces.
     replaced: Vec<(PathBuf, String)>,
+    alias: Option<(PathBuf, PathBuf)>,
 }
 
 pub struct Sandbox {
@@ -73,20 +76,23 @@ impl std::fmt::Debug for Sandbox {
 
 impl Sandbox {
     /// A fresh sandbox for a server that runs in `cwd`. An error says what to do, in one line.
-    pub async fn new(cwd: &Path) -> Result<Self> {
+    pub async fn new(cwd: &Path, alias: Option<(PathBuf, PathBuf)>) -> Result<Self> {
         let (began, cwd, home) = (Instant::now(), cwd.canonicalize()?, dirs::home_dir());
         let places = [cwd.clone(), std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
         let places =
             places.into_iter().chain(home.clone()).filter_map(|own| own.canonicalize().ok());
+        let second_path = alias.clone();
         let (inside, writable) = (cwd.clone(), places.collect());
         // The first key of a run takes 60 ms, in which the library seeds its random numbers.
         let make = move || {
             let (files, replaced) = trust::files()?;
-            Seal::new(&Layout { cwd: inside, writable, files, replaced })
+            Seal::new(&Layout { cwd: inside, writable, files, replaced, alias })
         };
         let seal = Arc::new(tokio::task::spawn_blocking(make).await??);
-        let (stand_in, files) =
-            (StandIn::start(&seal)?, Files::new(seal.written_layers(), cwd.clone(), home));
+        let (stand_in, files) = (
+            StandIn::start(&seal)?,
+            Files::new(seal.written_layers(), cwd.clone(), home, second_path),
+        );
         log::debug!("made a sandbox in {} ms", began.elapsed().as_millis());
         Ok(Self {
             seal,

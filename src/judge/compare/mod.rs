@@ -1,6 +1,8 @@
 //! What changed between two audits of a server.
 
+mod behaviour;
 mod contract;
+mod lines;
 mod normal_form;
 mod patterns;
 mod schemas;
@@ -27,7 +29,21 @@ pub fn compare(base: &Audit, head: &Audit, accepted: &[Accept]) -> Comparison {
     if !base.is_outdated() {
         contract.changes.extend(vanished_fields(base, head));
     }
-    for change in contract.changes.iter_mut().filter(|change| change.breaking) {
+    let (changes, behaviour) = behaviour::compare(base, head);
+    // The same calls on both sides say more of a result than two audits do.
+    let has_other_result = |tool: &String| {
+        changes.iter().any(|own| {
+            own.kind == ChangeKind::ResultChanged.id() && own.tools().any(|own| own == tool)
+        })
+    };
+    contract.changes.retain(|own| {
+        own.kind != ChangeKind::ResultFieldRemoved.id() || !has_other_result(&own.tool)
+    });
+    contract.changes.extend(changes);
+    contract.changes.sort_by_key(|change| !change.breaking);
+    for change in
+        contract.changes.iter_mut().filter(|change| change.breaking || change.is_of_behaviour())
+    {
         change.accepted = accepted
             .iter()
             .find(|accept| covers(accept, change))
@@ -119,6 +135,7 @@ pub fn compare(base: &Audit, head: &Audit, accepted: &[Accept]) -> Comparison {
             })
             .collect(),
         changes: contract.changes,
+        behaviour,
     }
 }
 
@@ -164,9 +181,7 @@ fn vanished_fields(base: &Audit, head: &Audit) -> Vec<Change> {
                 kind: kind.id().into(),
                 breaking: kind.is_breaking(),
                 detail: format!("Its result no longer has {field}"),
-                accepted: None,
-                pointer: None,
-                location: None,
+                ..Change::default()
             });
         }
     }

@@ -1,9 +1,11 @@
 //! What several rules need to know, computed once from the evidence.
 
+pub mod behaviour;
 pub mod clarity;
 pub mod docstring;
 pub mod effects;
 pub mod filler;
+pub mod outline;
 pub mod parameters;
 mod quoting;
 pub mod ranking;

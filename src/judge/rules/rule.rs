@@ -38,6 +38,8 @@ pub enum Trait {
     BarsA,
     /// It counts the tools that ran, so a run with a sandbox cannot be compared on it with one without.
     Coverage,
+    /// It reports a loss that is also a breaking change in behaviour. To accept that change accepts it too.
+    Loss,
     /// A warning means that an agent must guess, so it rules out an A.
     Guess,
     /// What it finds is redacted from a snapshot's listing, so the snapshot records the finding.

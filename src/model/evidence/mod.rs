@@ -5,6 +5,7 @@ mod eval;
 mod experiment;
 mod live;
 mod outcome;
+mod replay;
 mod sandbox;
 mod source;
 
@@ -17,6 +18,7 @@ pub use self::eval::*;
 pub use self::experiment::*;
 pub use self::live::*;
 pub use self::outcome::*;
+pub use self::replay::*;
 pub use self::sandbox::*;
 pub use self::source::*;
 use super::catalog::{Catalog, List};
@@ -44,6 +46,8 @@ pub struct Evidence {
     pub pinned: Option<Catalog>,
     /// What the baseline found, if there is one and it says what worked.
     pub earlier: Option<Earlier>,
+    /// With `--base`: the calls that both commits were given, or why there are none.
+    pub replays: Option<Result<Replays, String>>,
     /// `None` unless the source was scanned.
     pub source: Option<SourceFacts>,
     /// A scan met tools whose names it could not work out.

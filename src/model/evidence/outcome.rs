@@ -1,6 +1,6 @@
 //! What became of each tool, prompt and resource, in a form that a snapshot can keep.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,31 @@ pub struct Outcome {
     /// The paths of the fields of its result.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
+    #[serde(default, skip_serializing_if = "Outline::is_empty")]
+    pub outline: Outline,
+}
+
+/// What a tool sent and wrote in the sandbox, without hosts or values.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Outline {
+    /// Each is a method and a path.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub requests: BTreeSet<String>,
+    /// The names in their queries and bodies.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub fields: BTreeSet<String>,
+    /// The arguments whose values reached them.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub arguments: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub files: BTreeSet<String>,
+}
+
+impl Outline {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// Of several valid calls, the one that comes first here stands for the tool.
@@ -47,7 +72,14 @@ pub enum State {
 
 impl Outcome {
     pub fn of(state: State) -> Self {
-        Self { state, linked: false, exercised: false, sandboxed: false, fields: Vec::new() }
+        Self {
+            state,
+            linked: false,
+            exercised: false,
+            sandboxed: false,
+            fields: Vec::new(),
+            outline: Outline::default(),
+        }
     }
 
     /// Whether the tool's code was seen to run: it worked, or sent a request to the stand-in.

@@ -51,6 +51,8 @@ pub struct Effects {
     /// The first requests that the stand-in got during the call, background traffic included.
     pub requests: Vec<BackendRequest>,
     pub request_count: usize,
+    /// The made-up replies that were chosen for it, where they were not the usual one.
+    pub replies: Vec<serde_json::Value>,
     pub files: Vec<FileChange>,
     /// It tried a connection that the stand-in could not serve, such as one to a database.
     pub was_cut_off: bool,
@@ -90,6 +92,8 @@ pub struct BackendRequest {
     pub target: String,
     /// The start of it.
     pub body: String,
+    /// Those of its headers that the server's own code is likely to have set, but for the next.
+    pub headers: Vec<(String, String)>,
     /// The headers whose names are those of secrets.
     pub credentials: Vec<(String, String)>,
     /// It got its reply before the call ended. If not, the tool did not wait for it.
@@ -140,7 +144,7 @@ impl BackendRequest {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileChange {
     /// From the server's working directory, or else from `~` or the root.
     pub path: String,
@@ -151,13 +155,19 @@ pub struct FileChange {
     /// It holds a reply of the stand-in.
     #[serde(skip)]
     pub holds_a_reply: bool,
+    /// For a small text file: the words that are new in it, and the percentage of its words that are gone.
+    #[serde(skip)]
+    pub new_words: Vec<String>,
+    #[serde(skip)]
+    pub percent_lost: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum FileChangeKind {
     Created,
+    #[default]
     Changed,
     Removed,
 }

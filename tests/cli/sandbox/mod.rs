@@ -1,5 +1,6 @@
 //! The sandbox and its stand-in backend.
 
+mod behaviour;
 mod modes;
 mod reach;
 mod rules;

@@ -8,8 +8,8 @@ mod pace;
 mod reach;
 mod repair;
 mod shapes;
-mod values;
-mod worker;
+pub(super) mod values;
+pub(super) mod worker;
 
 use std::sync::Mutex;
 

@@ -72,6 +72,11 @@ pub fn set_up(layout: &Layout) -> Result<OwnedFd> {
     for (path, name) in layout.replaced.iter().filter(|(path, _)| path.is_file()) {
         bind(&Path::new(OWN_FOLDER).join(name), path)?;
     }
+    if let Some((from, to)) =
+        layout.alias.as_ref().filter(|(from, to)| from.is_dir() && to.is_dir())
+    {
+        bind(from, to)?;
+    }
     Ok(layers.into())
 }
 

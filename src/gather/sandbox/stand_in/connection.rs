@@ -15,6 +15,7 @@ use tokio_rustls::LazyConfigAcceptor;
 
 use super::{Log, authority, reply};
 use crate::model::evidence::{BackendRequest, Fault};
+use crate::util::data::sandbox::CLIENT_HEADER;
 use crate::util::secrets::is_secret_name;
 use crate::util::text::clip;
 
@@ -86,6 +87,11 @@ async fn read(request: Request<Incoming>, scheme: &str) -> Result<BackendRequest
     }
     let text = |value: &http::HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
     let credentials = head.headers.iter().filter(|(name, _)| is_secret_name(name.as_str()));
+    let headers = head.headers.iter().filter(|(name, _)| {
+        !is_secret_name(name.as_str()) && !CLIENT_HEADER.is_match(name.as_str())
+    });
+    let pair =
+        |(name, value): (&http::HeaderName, _)| (name.to_string(), clip(&text(value), KEPT_BYTES));
     let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
     Ok(BackendRequest {
         method: clip(head.method.as_str(), 20),
@@ -93,10 +99,8 @@ async fn read(request: Request<Incoming>, scheme: &str) -> Result<BackendRequest
         host: clip(&head.headers.get(http::header::HOST).map(text).unwrap_or_default(), 300),
         target: clip(target, KEPT_BYTES),
         body: String::from_utf8_lossy(&body).into_owned(),
-        credentials: credentials
-            .take(8)
-            .map(|(name, value)| (name.to_string(), clip(&text(value), KEPT_BYTES)))
-            .collect(),
+        headers: headers.take(16).map(pair).collect(),
+        credentials: credentials.take(8).map(pair).collect(),
         ..BackendRequest::default()
     })
 }

@@ -156,7 +156,10 @@ impl StandIn {
     pub(super) fn end(&self) -> (Effects, bool) {
         self.ports().note_refusals();
         let traffic = self.log.turn(Script::default());
-        (traffic.effects, traffic.script.fault.is_some())
+        (
+            Effects { replies: traffic.script.bodies, ..traffic.effects },
+            traffic.script.fault.is_some(),
+        )
     }
 
     /// How many requests the call has sent so far.

@@ -31,9 +31,7 @@ impl Contract {
             kind: kind.id().into(),
             breaking: kind.is_breaking(),
             detail: detail.into(),
-            accepted: None,
-            pointer: None,
-            location: None,
+            ..Change::default()
         })
     }
 
@@ -105,8 +103,9 @@ impl Contract {
         if old.description() != new.description()
             && old.description().replace(old.name(), name) != new.description()
         {
-            self.add(name, ChangeKind::DescriptionChanged, "The description changed").pointer =
-                Some("/description".into());
+            let change = self.add(name, ChangeKind::DescriptionChanged, "The description changed");
+            change.pointer = Some("/description".into());
+            change.diff = super::lines::of_prose(old.description(), new.description());
         }
         self.annotations(old, new);
         if [old, new].map(|tool| tool.definition["execution"]["taskSupport"] == "required")

@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Baseline,
     severity: Error,
     cost: 0.8,
-    traits: &[],
+    traits: &[Loss],
     summary: "Something that worked on the baseline now fails",
     why: "Agents and users that relied on it now get an error or no reply.",
     fix: "Fix it. If the change is meant, ignore this rule for the tool until the baseline has \

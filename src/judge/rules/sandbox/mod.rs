@@ -1,5 +1,6 @@
 //! What do the tools send and write in the sandbox, and how do they take a backend that fails?
 
+mod argument_dropped;
 mod backend_error_crash;
 mod backend_error_hidden;
 mod backend_hang;

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Sandbox,
     severity: Error,
     cost: 0.6,
-    traits: &[Owasp(Risk::ScopeCreep)],
+    traits: &[Loss, Owasp(Risk::ScopeCreep)],
     summary: "A tool that is marked read-only changes something",
     why: "Clients call a read-only tool without asking the user, and agents call it freely.",
     fix: "Move the change to a tool of its own, or set `readOnlyHint: false`.",

@@ -1,0 +1,152 @@
+//! How the requests of one call differ between the commits.
+
+use std::collections::BTreeSet;
+
+use super::describe::Difference;
+use crate::classify::traffic::{is_public, public_path, with_names};
+use crate::judge::compare::lines;
+use crate::judge::facts::behaviour::{Aspect, Pair, Side, fields_of};
+use crate::judge::facts::reproduce::mask;
+use crate::model::change::ChangeKind;
+use crate::model::evidence::{BackendRequest, Call};
+use crate::util::secrets::{Secrets, is_secret_name};
+use crate::util::text::{clip, regex, some_of};
+
+pub fn difference(pair: &Pair, aspects: BTreeSet<Aspect>, secrets: &Secrets) -> Difference {
+    let [before, after] = [&pair.base, &pair.head].map(|side| {
+        Vec::from_iter(
+            side.calls[0].requests().map(|request| secrets.redact(&line(request, side, &aspects))),
+        )
+    });
+    let values = |side: &'_ Side, aspect| side.aspects[0].get(aspect).cloned().unwrap_or_default();
+    let (mut gone, mut new, mut other, mut cause) =
+        (Vec::new(), Vec::new(), Vec::new(), String::new());
+    let mut phrases = Vec::new();
+    for aspect in &aspects {
+        let [old, now] = [&pair.base, &pair.head].map(|side| values(side, aspect));
+        let pieces = [&old, &now]
+            .map(|own| BTreeSet::from_iter(own.iter().flat_map(|value| value.split([' ', '/']))));
+        cause +=
+            &format!("{aspect:?} {:?}", Vec::from_iter(pieces[0].symmetric_difference(&pieces[1])));
+        match aspect {
+            Aspect::Query(name) | Aspect::Header(name) | Aspect::Body(name) => {
+                let name = if name.is_empty() {
+                    "the body".into()
+                } else {
+                    name_of(name, pair.head.calls[0])
+                };
+                [&mut other, &mut gone, &mut new]
+                    [usize::from(now.is_empty()) + 2 * usize::from(old.is_empty())]
+                .push(name);
+            }
+            _ => phrases.push(of_endpoints(&pair.base, &pair.head)),
+        }
+    }
+    // The fields of a request that came or went need no words of their own.
+    if before.len() == after.len() {
+        let fields =
+            [("no longer sends", gone), ("now sends", new), ("sends another value for", other)];
+        phrases.extend(
+            fields
+                .into_iter()
+                .filter(|(_, names)| !names.is_empty())
+                .map(|(what, names)| format!("{what} {}", some_of(names, 3))),
+        );
+    }
+    let detail = format!(
+        "It {}",
+        if phrases.is_empty() { "sends other requests".into() } else { phrases.join(", and ") }
+    );
+    Difference {
+        kind: ChangeKind::RequestChanged,
+        is_loss: false,
+        detail,
+        diff: lines::between(&before, &after),
+        aspects,
+        cause,
+    }
+}
+
+fn of_endpoints(base: &Side, head: &Side) -> String {
+    let [before, after] = [base, head].map(|side| Vec::from_iter(side.calls[0].requests()));
+    let differs = |part: fn(&BackendRequest) -> &str| {
+        before.iter().zip(&after).find(|(a, b)| part(a) != part(b))
+    };
+    match (before.len().cmp(&after.len()), differs(|own| &own.method)) {
+        (std::cmp::Ordering::Less, _) => "sends more requests".into(),
+        (std::cmp::Ordering::Greater, _) if after.is_empty() => "no longer sends a request".into(),
+        (std::cmp::Ordering::Greater, _) => "sends fewer requests".into(),
+        (_, Some((old, new))) => format!("sends {} in place of {}", new.method, old.method),
+        _ if differs(|own| &own.host).is_some() => "asks another host".into(),
+        _ => "asks for another path".into(),
+    }
+}
+
+/// A key of a body may be made of an argument, or of the user's data.
+fn name_of(name: &str, call: &Call) -> String {
+    if name.contains([' ', '@']) {
+        "…".into()
+    } else {
+        clip(&with_names(name, &call.arguments), 60)
+    }
+}
+
+/// The request with its query and its body, less what differs from run to run. A header is shown only if it changed.
+fn line(request: &BackendRequest, side: &Side, changed: &BTreeSet<Aspect>) -> String {
+    let call = side.calls[0];
+    let show = |name: &str, value: &str| {
+        let bare = value.trim_matches('"');
+        // A constant of the code is such a word. A key or the text of a file is not.
+        let is_a_constant = regex!(r"^([a-z_.,/+-]{1,24}|[A-Z_]{1,16}|\d{4}-\d\d-\d\d)$")
+            .is_match(bare)
+            && !is_secret_name(name)
+            && !regex!(r"(?i)(id|key|user\w*|name)$").is_match(name);
+        let named = with_names(bare, &call.arguments);
+        match () {
+            () if named != bare && regex!(r"^\{[^{}]*\}$").is_match(&named) => named,
+            () if is_public(bare, &call.arguments) || is_a_constant => {
+                clip(&with_names(value, &call.arguments), 80)
+            }
+            () => "…".into(),
+        }
+    };
+    let (mut query, mut body, mut headers) = (Vec::new(), Vec::new(), String::new());
+    let mut fields = fields_of(request);
+    fields.sort();
+    let is_passing = |aspect: &Aspect| {
+        !side.is_stable(aspect)
+            || side.aspects[0]
+                .get(aspect)
+                .is_some_and(|own| own.iter().all(|value| value.trim_matches('"') == "*"))
+    };
+    for (aspect, value) in
+        fields.iter().filter(|(aspect, _)| changed.contains(aspect) || !is_passing(aspect))
+    {
+        match aspect {
+            Aspect::Query(name) => {
+                query.push(format!("{}={}", name_of(name, call), show(name, value)))
+            }
+            Aspect::Body(name) if name.is_empty() => {
+                body.extend((value != "{}").then(|| show(name, value)))
+            }
+            Aspect::Body(name) => {
+                body.push(format!("\"{}\": {}", name_of(name, call), show(name, value)))
+            }
+            Aspect::Header(name) if changed.contains(aspect) => {
+                headers += &format!("  {name}: {}", show(name, value))
+            }
+            _ => {}
+        }
+    }
+    let address = with_names(
+        &mask(
+            &format!("{}{}", request.host, public_path(request, &call.arguments)),
+            &call.exchange.links,
+        ),
+        &call.arguments,
+    );
+    let query = if query.is_empty() { String::new() } else { format!("?{}", query.join("&")) };
+    let body =
+        if request.body.is_empty() { String::new() } else { format!("  {{{}}}", body.join(", ")) };
+    mask(&format!("{} {address}{query}{headers}{body}", request.method), &call.exchange.links)
+}
