@@ -78,7 +78,7 @@ pub fn may_be_the_sandbox(exchange: &Exchange, answer: &Answer) -> bool {
 const WITHHELD: &str = "…";
 
 /// Whether a part of a URL is the run's own doing, or says nothing of the user.
-pub fn is_public(part: &str, arguments: &Value) -> bool {
+fn is_public(part: &str, arguments: &Value) -> bool {
     let decoded = percent_encoding::percent_decode_str(part).decode_utf8_lossy().replace('+', " ");
     let own = regex!(
         r"{MARKER}([0-9a-f]{6}|q=?1?|z)|{MADE_UP}|\[object Object\]|\b(undefined|None|null|NaN|nil|true|false|\d{1,4})\b|\W",

@@ -133,7 +133,7 @@ pub async fn audit(args: &AuditOptions, cache: &mut Cache) -> Result<Graded> {
 /// Makes the calls that the base was given. The head's build has been restored by now.
 async fn replay_on_head(spec: &ServerSpec, head: &mut Evidence) {
     let Some(Ok(replays)) = &mut head.replays else { return };
-    match replay::twice(spec, &head.catalog.tools, &replays.script).await {
+    match replay::twice(spec, &head.catalog.tools, &replays.script, Default::default()).await {
         Ok(runs) => replays.head = runs,
         Err(reason) => head.replays = Some(Err(reason)),
     }

@@ -96,9 +96,9 @@ impl FolderMap {
                 .chain([arguments])
                 .for_each(|value| back.json(value));
         }
-        let mut runs = replay::twice(spec, tools, &own).await?;
+        let mut runs = replay::twice(spec, tools, &own, replay::A_TICK).await?;
         runs.iter_mut().flatten().flatten().for_each(|call| self.call(call));
-        Ok(Replays { script, base: runs, head: Default::default() })
+        Ok(Replays { script, base: runs, head: Default::default(), patch: String::new() })
     }
 
     /// Makes `base` read as if it had run in the working tree. Its definitions and its results must
@@ -291,7 +291,9 @@ impl Base {
         let tools = evidence.catalog.tools.clone();
         map.apply(&mut evidence);
         if evidence.probes.were_on && spec.options.sandbox.mode != SandboxMode::Off {
-            evidence.replays = Some(map.replay(spec, &evidence, &tools).await);
+            let (replays, patch) =
+                (map.replay(spec, &evidence, &tools).await, self.commit.patch()?);
+            evidence.replays = Some(replays.map(|own| Replays { patch, ..own }));
         }
         if let Some(eval) = eval {
             eval.try_base(&evidence.catalog.redacted(&evidence.secrets), spec, &tools).await;

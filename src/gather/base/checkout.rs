@@ -98,6 +98,11 @@ impl Commit {
         Ok([tracked, self.untracked_files()?].concat())
     }
 
+    /// The lines of tracked files that differ from this commit's, as a patch.
+    pub fn patch(&self) -> Result<String> {
+        ask_git(&self.root, &["diff-index", "--patch", "--unified=0", &self.id])
+    }
+
     /// The files that git neither tracks nor ignores, from the root.
     pub fn untracked_files(&self) -> Result<Vec<PathBuf>> {
         list(&self.root, &["ls-files", "--others", "--exclude-standard", "-z"])

@@ -81,6 +81,7 @@ fn content(path: &Path) -> Option<Vec<u8>> {
 
 /// The words that `now` has and `before` lacked, and the percentage of those of `before` that are gone.
 fn compare_words(before: &Version, now: &Version) -> (Vec<String>, usize) {
+    let is_an_append = matches!((before, now), (Version::File { text: Some(old), .. }, Version::File { text: Some(new), .. }) if new.starts_with(&**old));
     let [Some(before), Some(now)] = [before, now].map(|version| match version {
         Version::Absent => Some(BTreeSet::new()),
         Version::File { text: Some(text), .. } => Some(
@@ -93,7 +94,8 @@ fn compare_words(before: &Version, now: &Version) -> (Vec<String>, usize) {
         return Default::default();
     };
     let new = now.difference(&before).take(NEW_WORDS).map(|word| clip(word, 100));
-    (new.collect(), 100 * before.difference(&now).count() / before.len().max(1))
+    let lost = if is_an_append { 0 } else { before.difference(&now).count() };
+    (new.collect(), 100 * lost / before.len().max(1))
 }
 
 /// What `content` has after the version `before`, if it only grew.

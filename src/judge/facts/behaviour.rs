@@ -1,6 +1,7 @@
 //! What a call sent, returned and wrote, in a form in which two runs can be compared.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -63,6 +64,10 @@ pub fn fields_of(request: &BackendRequest) -> Vec<(Aspect, String)> {
         request.headers.iter().any(|(_, value)| value.contains("x-www-form-urlencoded"));
     let body = match json::parse(&request.body) {
         Ok(parsed) => leaves(&parsed.value),
+        // A binary body cannot be split into fields, and may hold a clock.
+        Err(_) if request.body.contains(char::REPLACEMENT_CHARACTER) => {
+            vec![(String::new(), markers(&request.body).collect())]
+        }
         Err(_) if is_a_form => pairs(&request.body),
         Err(_) => Vec::from_iter(
             (!request.body.is_empty()).then(|| (String::new(), request.body.clone())),
@@ -83,7 +88,14 @@ fn leaves(value: &Value) -> Vec<(String, String)> {
             Value::Object(members) if !members.is_empty() => {
                 let dot = if path.is_empty() { "" } else { "." };
                 members.iter().for_each(|(key, member)| {
-                    walk(member, format!("{path}{dot}{}", STAMP.replace_all(key, "*")), found)
+                    walk(
+                        member,
+                        format!(
+                            "{path}{dot}{}",
+                            STAMP.replace_all(&PASSING_VALUE.replace_all(key, "*"), "*")
+                        ),
+                        found,
+                    )
                 });
             }
             Value::Number(_)
@@ -145,12 +157,14 @@ pub fn aspects(call: &Call) -> Aspects {
 pub struct Side<'a> {
     pub calls: [&'a Call; 2],
     pub aspects: [Aspects; 2],
+    /// What two runs of any call of its tool disagreed on. Two that agree on it may do so by chance.
+    varying: BTreeSet<Aspect>,
 }
 
 impl<'a> Side<'a> {
     fn at(runs: &'a [Replay; 2], index: usize) -> Option<Self> {
         let calls = [runs[0].get(index)?.as_ref()?, runs[1].get(index)?.as_ref()?];
-        Some(Self { calls, aspects: calls.map(aspects) })
+        Some(Self { calls, aspects: calls.map(aspects), varying: BTreeSet::new() })
     }
 
     /// The aspects in which both runs of `other` differ from what both runs of this side agree on.
@@ -164,7 +178,9 @@ impl<'a> Side<'a> {
                 .iter()
                 .all(|own| !fits([first, second], own.get(*aspect).map_or(&[], Vec::as_slice)))
         };
-        all.filter(differs).cloned().collect()
+        let is_by_chance =
+            |aspect: &Aspect| self.varying.contains(aspect) && self.is_stable(aspect);
+        all.filter(|aspect| !is_by_chance(aspect)).filter(differs).cloned().collect()
     }
 
     pub fn is_stable(&self, aspect: &Aspect) -> bool {
@@ -211,68 +227,30 @@ pub struct Pair<'a> {
     pub scripted: &'a ScriptedCall,
     pub base: Side<'a>,
     pub head: Side<'a>,
+    /// Whether it is given the project's own folder or files, which differ with any commit.
+    pub reads_the_project: bool,
 }
 
-/// By the index of the call in the script.
-pub fn pairs(replays: &Replays) -> BTreeMap<usize, Pair<'_>> {
+/// By the index of the call in the script. `project` is the folder in which the server runs.
+pub fn pairs<'a>(replays: &'a Replays, project: &Path) -> BTreeMap<usize, Pair<'a>> {
     let pair = |(index, scripted)| {
-        Some((
-            index,
-            Pair {
-                scripted,
-                base: Side::at(&replays.base, index)?,
-                head: Side::at(&replays.head, index)?,
-            },
-        ))
+        let (base, head) = (Side::at(&replays.base, index)?, Side::at(&replays.head, index)?);
+        let is_the_folder = |own: &&str| *own == "." || own.len() > 1 && project.starts_with(own);
+        let reads_the_project = head.calls[0].reads_file()
+            || json::string_values(&head.calls[0].arguments).iter().any(is_the_folder);
+        Some((index, Pair { scripted, base, head, reads_the_project }))
     };
-    replays.script.iter().enumerate().filter_map(pair).collect()
-}
-
-impl<'a> Pair<'a> {
-    /// The argument in which this call differs from another, if that had an effect on the base and has none now.
-    pub fn dropped(&self, pairs: &BTreeMap<usize, Self>) -> Option<&'a str> {
-        let (name, usual) = self.scripted.varies.as_ref()?;
-        let (usual, sent) = (pairs.get(usual)?, self.scripted.arguments.to_string());
-        let (before, now) =
-            (usual.base.differences(&self.base), usual.head.differences(&self.head));
-        let earlier = usual.scripted.arguments.to_string();
-        let marker = markers(&sent).find(|marker| !earlier.contains(marker));
-        let holds_it = |side: &Side, is_where: fn(&Aspect) -> bool| {
-            let values = side.aspects[0]
-                .iter()
-                .filter(|(aspect, _)| is_where(aspect))
-                .flat_map(|(_, values)| values);
-            marker.is_some_and(|marker| {
-                values.into_iter().any(|value| value.to_lowercase().contains(marker))
-            })
-        };
-        let is_outward: fn(&Aspect) -> bool = |aspect| !aspect.is_returned();
-        let sends = |side: &Side| side.always(Call::has_requests);
-        let works = |side: &Side| side.always(|call| call.answer.worked() && !call.has_requests());
-        let is_dropped = if sends(&self.base) {
-            // A result that only repeats the value shows no use of it.
-            let is_used_here =
-                now.iter().any(Aspect::is_returned) && !holds_it(&self.head, Aspect::is_returned);
-            sends(&self.head)
-                && before.iter().any(Aspect::is_sent)
-                && !now.iter().any(is_outward)
-                && !is_used_here
-        } else if self.base.calls[0].files().any(|file| !is_own_file(file)) {
-            // A write finds another state each time, so only the value itself can tell.
-            works(&self.base)
-                && works(&self.head)
-                && holds_it(&self.base, is_outward)
-                && self.head.calls[0].files().all(|file| !file.new_words.is_empty())
-        } else {
-            works(&usual.base)
-                && works(&self.base)
-                && works(&self.head)
-                && !before.is_empty()
-                && now.is_empty()
-                && !holds_it(&self.base, Aspect::is_returned)
-        };
-        (is_dropped && !holds_it(&self.head, is_outward)).then_some(name)
+    let mut pairs: BTreeMap<_, Pair> = replays.script.iter().enumerate().filter_map(pair).collect();
+    let mut varying = BTreeMap::<_, BTreeSet<Aspect>>::new();
+    for Pair { scripted, base, .. } in pairs.values() {
+        let own = base.aspects.iter().flat_map(Aspects::keys).filter(|own| !base.is_stable(own));
+        varying.entry(&scripted.tool).or_default().extend(own.cloned());
     }
+    for pair in pairs.values_mut() {
+        pair.base.varying = varying.get(&pair.scripted.tool).cloned().unwrap_or_default();
+        pair.head.varying.clone_from(&pair.base.varying);
+    }
+    pairs
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ pub mod docstring;
 pub mod effects;
 pub mod filler;
 pub mod outline;
+mod overlooked;
 pub mod parameters;
 mod quoting;
 pub mod ranking;

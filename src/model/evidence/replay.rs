@@ -26,4 +26,6 @@ pub struct Replays {
     pub script: Vec<ScriptedCall>,
     pub base: [Replay; 2],
     pub head: [Replay; 2],
+    /// What git shows of the change. A reviewer sees it anyway, so its words are not private.
+    pub patch: String,
 }

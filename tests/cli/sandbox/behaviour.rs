@@ -33,15 +33,21 @@ const BOOK: &str = "Opened by Jane at nine\n";
 const DROP_THE_FILTER: (&str, &str) = ("if customer else", "if False else");
 const PUT: (&str, &str) = ("PATCH", "PUT");
 
-/// A repository whose `main` has the shop, and whose working tree has it with `edits`.
-fn pull_request(edits: &[(&str, &str)]) -> Project {
+/// A repository whose `main` has a server with `code`.
+fn repository(code: &str) -> Project {
     let project = Project::sandboxed();
-    project.write("book.txt", BOOK).server(SHOP);
+    project.write("book.txt", BOOK).server(code);
     for step in ["init -q -b main", "add --all", "commit -q -m Base"] {
         let mut git = std::process::Command::new("git");
         git.args(["-c", "user.name=a", "-c", "user.email=a@example.invalid"]).args(step.split(' '));
         assert!(git.current_dir(project.path("")).status().unwrap().success());
     }
+    project
+}
+
+/// The shop on `main`, and in the working tree with `edits`.
+fn pull_request(edits: &[(&str, &str)]) -> Project {
+    let project = repository(SHOP);
     project.server(&edits.iter().fold(SHOP.to_owned(), |code, (old, new)| {
         assert!(code.contains(old), "{old}");
         code.replace(old, new)
@@ -123,4 +129,95 @@ fn a_snapshot_is_stable_and_shows_a_method_and_a_dropped_argument() {
     let run = project.check(&["--baseline", "first.json"]);
     assert_eq!(changes(&run), ["list_orders request-changed!", "pay_order request-changed"]);
     assert_eq!(faults(&run.json()), ["argument-dropped error list_orders"]);
+}
+
+/// The changes between two servers. In `code`, `«old¦new»` is an edit.
+fn edited(code: &str) -> Run {
+    let edit = regex::Regex::new("«(.*?)¦(.*?)»").unwrap();
+    let code = format!("TEXT = {{'type': 'string'}}\n{}", textwrap::dedent(code));
+    let project = repository(&edit.replace_all(&code, "$1"));
+    project.write("private.json", r#"{"diagnosis": "asthma", "pin": 4821, "pay": {"janedoe": 1}}"#);
+    project.write(".gitignore", "private.json").server(&edit.replace_all(&code, "$2"));
+    compare(&project, &[])
+}
+
+#[test]
+fn a_harmless_change_is_no_loss_and_shows_no_private_file() {
+    let run = edited(
+        r#"
+        import hashlib, urllib.request
+
+        @tool("Get the status.")
+        def get_status():
+            return {"count": 1«¦, "warnings": []»}
+
+        @tool("Get the time.")
+        def get_time():
+            return {"second": time.localtime().tm_sec, "at": {time.strftime("%H:%M:%S"): 1}}
+
+        @tool("Save a password.", ["password"], writes=True, password=TEXT)
+        def save_password(password):
+            open("saved.txt", "w").write(«password¦hashlib.sha256(password.encode()).hexdigest()»)
+            return "Saved"
+
+        @tool("Send the profile.", writes=True)
+        def send_profile():
+            return api("«PATCH¦PUT»", "/profile", json.load(open("private.json")))
+
+        @tool("Search the folder.", ["path"], path={"enum": ["."]}, lines={"enum": [1, 2]})
+        def search_folder(path, lines=1):
+            return [line for line in open(path + "/server.py") if line.startswith("STAGE = 1")] * lines
+        STAGE = «1¦2»
+        "#,
+    );
+    let found = changes(&run);
+    assert!(found.iter().all(|own| !own.ends_with('!') && !own.contains("get_time")), "{found:?}");
+    assert!(found.contains(&"send_profile request-changed".into()), "{found:?}");
+    assert!(
+        ["asthma", ": 4821", "janedoe"].iter().all(|word| !run.stdout.contains(word)),
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
+fn a_loss_is_found_behind_an_echo_a_reply_and_a_second_list() {
+    let run = edited(
+        r#"
+        STATE = {"enum": ["open", "shut"]}
+        DOORS = [{"id": "d-1", "state": "open"}, {"id": "d-2", "state": "shut"}]
+
+        @tool("List the tasks.", state=STATE)
+        def list_tasks(state=None):
+            return {"state": state, "tasks": api("GET", "/tasks"« + ("?state=" + state if state else "")¦»)}
+
+        @tool("List the doors.", state=STATE)
+        def list_doors(state=None):
+            return {"doors": [door for door in DOORS if not state or door["state"] «==¦!=» state]}
+
+        @tool("List the team.")
+        def list_team():
+            return {"users": «["a", "b"]¦[]», "groups": ["x", "y"]}
+
+        @tool("Delete the van.", writes=True)
+        def delete_van():
+            return «api("DELETE", "/van")¦"Deleted"»
+
+        @tool("Paint the van.", writes=True)
+        def paint_van():
+            van = api("PATCH", "/van")
+            return «van¦vna»
+        "#,
+    );
+    let expected = [
+        "delete_van request-changed!",
+        "list_doors result-changed!",
+        "list_tasks request-changed!",
+        "list_team result-changed!",
+        "paint_van result-changed!",
+    ];
+    assert_eq!(
+        Vec::from_iter(changes(&run).into_iter().filter(|own| own.ends_with('!'))),
+        expected
+    );
 }

@@ -3,6 +3,7 @@
 mod script;
 
 use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -21,13 +22,21 @@ use crate::util::json;
 /// After so many tools have crashed or hung, the rest of the script is not made.
 const MISHAPS: usize = 10;
 
-/// Two runs at once, each in a sandbox of its own. An error says why there are none.
+/// Two runs that are this far apart do not agree on a clock that counts seconds.
+pub const A_TICK: Duration = Duration::from_secs(1);
+
+/// Two runs, `apart` from each other, each in a sandbox of its own. An error says why there are none.
 pub async fn twice(
     spec: &ServerSpec,
     tools: &[Tool],
     script: &[ScriptedCall],
+    apart: Duration,
 ) -> Result<[Replay; 2], String> {
-    let both = async { tokio::try_join!(once(spec, tools, script), once(spec, tools, script)) };
+    let later = async {
+        tokio::time::sleep(apart).await;
+        once(spec, tools, script).await
+    };
+    let both = async { tokio::try_join!(once(spec, tools, script), later) };
     tokio::select! {
         stopped = spec.options.stop.wait() => Err(stopped.reason().into()),
         both = both => both.map(Into::into),

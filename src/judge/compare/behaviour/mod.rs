@@ -3,10 +3,13 @@
 mod describe;
 mod outlines;
 mod requests;
+mod results;
+mod vocabulary;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::describe::Difference;
+use self::vocabulary::Vocabulary;
 use crate::judge::Audit;
 use crate::judge::facts::behaviour::{self, Aspect};
 use crate::judge::facts::reproduce;
@@ -42,7 +45,8 @@ pub fn compare(base: &Audit, head: &Audit) -> (Vec<Change>, Option<Behaviour>) {
 type Found = (Vec<(Change, String)>, BTreeSet<String>, Behaviour);
 
 fn of_replays(replays: &Replays, head: &Evidence) -> Found {
-    let pairs = behaviour::pairs(replays);
+    let pairs = behaviour::pairs(replays, &head.live.cwd);
+    let known = Vocabulary::new(&replays.patch, &head.catalog.tools);
     let mut by_tool = BTreeMap::<_, Vec<_>>::new();
     pairs
         .values()
@@ -56,7 +60,7 @@ fn of_replays(replays: &Replays, head: &Evidence) -> Found {
         let mut found: Vec<_> = own
             .iter()
             .flat_map(|pair| {
-                describe::all(pair, pair.dropped(&pairs), tool, head)
+                describe::all(pair, &pairs, tool, &known, head)
                     .into_iter()
                     .map(move |own| (pair, own))
             })

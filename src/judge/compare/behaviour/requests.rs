@@ -3,19 +3,27 @@
 use std::collections::BTreeSet;
 
 use super::describe::Difference;
-use crate::classify::traffic::{is_public, public_path, with_names};
+use super::vocabulary::Vocabulary;
+use crate::classify::traffic::{public_path, with_names};
 use crate::judge::compare::lines;
 use crate::judge::facts::behaviour::{Aspect, Pair, Side, fields_of};
 use crate::judge::facts::reproduce::mask;
 use crate::model::change::ChangeKind;
-use crate::model::evidence::{BackendRequest, Call};
+use crate::model::evidence::BackendRequest;
 use crate::util::secrets::{Secrets, is_secret_name};
-use crate::util::text::{clip, regex, some_of};
+use crate::util::text::some_of;
 
-pub fn difference(pair: &Pair, aspects: BTreeSet<Aspect>, secrets: &Secrets) -> Difference {
+pub fn difference(
+    pair: &Pair,
+    aspects: BTreeSet<Aspect>,
+    known: &Vocabulary,
+    secrets: &Secrets,
+) -> Difference {
     let [before, after] = [&pair.base, &pair.head].map(|side| {
         Vec::from_iter(
-            side.calls[0].requests().map(|request| secrets.redact(&line(request, side, &aspects))),
+            side.calls[0]
+                .requests()
+                .map(|request| secrets.redact(&line(request, side, &aspects, known))),
         )
     });
     let values = |side: &'_ Side, aspect| side.aspects[0].get(aspect).cloned().unwrap_or_default();
@@ -33,7 +41,7 @@ pub fn difference(pair: &Pair, aspects: BTreeSet<Aspect>, secrets: &Secrets) -> 
                 let name = if name.is_empty() {
                     "the body".into()
                 } else {
-                    name_of(name, pair.head.calls[0])
+                    known.name(name, pair.head.calls[0]).unwrap_or_else(|| "…".into())
                 };
                 [&mut other, &mut gone, &mut new]
                     [usize::from(now.is_empty()) + 2 * usize::from(old.is_empty())]
@@ -82,33 +90,17 @@ fn of_endpoints(base: &Side, head: &Side) -> String {
     }
 }
 
-/// A key of a body may be made of an argument, or of the user's data.
-fn name_of(name: &str, call: &Call) -> String {
-    if name.contains([' ', '@']) {
-        "…".into()
-    } else {
-        clip(&with_names(name, &call.arguments), 60)
-    }
-}
-
 /// The request with its query and its body, less what differs from run to run. A header is shown only if it changed.
-fn line(request: &BackendRequest, side: &Side, changed: &BTreeSet<Aspect>) -> String {
+fn line(
+    request: &BackendRequest,
+    side: &Side,
+    changed: &BTreeSet<Aspect>,
+    known: &Vocabulary,
+) -> String {
     let call = side.calls[0];
+    let name_of = |name: &str| known.name(name, call).unwrap_or_else(|| "…".into());
     let show = |name: &str, value: &str| {
-        let bare = value.trim_matches('"');
-        // A constant of the code is such a word. A key or the text of a file is not.
-        let is_a_constant = regex!(r"^([a-z_.,/+-]{1,24}|[A-Z_]{1,16}|\d{4}-\d\d-\d\d)$")
-            .is_match(bare)
-            && !is_secret_name(name)
-            && !regex!(r"(?i)(id|key|user\w*|name)$").is_match(name);
-        let named = with_names(bare, &call.arguments);
-        match () {
-            () if named != bare && regex!(r"^\{[^{}]*\}$").is_match(&named) => named,
-            () if is_public(bare, &call.arguments) || is_a_constant => {
-                clip(&with_names(value, &call.arguments), 80)
-            }
-            () => "…".into(),
-        }
+        known.value(value, call).filter(|_| !is_secret_name(name)).unwrap_or_else(|| "…".into())
     };
     let (mut query, mut body, mut headers) = (Vec::new(), Vec::new(), String::new());
     let mut fields = fields_of(request);
@@ -123,14 +115,12 @@ fn line(request: &BackendRequest, side: &Side, changed: &BTreeSet<Aspect>) -> St
         fields.iter().filter(|(aspect, _)| changed.contains(aspect) || !is_passing(aspect))
     {
         match aspect {
-            Aspect::Query(name) => {
-                query.push(format!("{}={}", name_of(name, call), show(name, value)))
-            }
+            Aspect::Query(name) => query.push(format!("{}={}", name_of(name), show(name, value))),
             Aspect::Body(name) if name.is_empty() => {
                 body.extend((value != "{}").then(|| show(name, value)))
             }
             Aspect::Body(name) => {
-                body.push(format!("\"{}\": {}", name_of(name, call), show(name, value)))
+                body.push(format!("\"{}\": {}", name_of(name), show(name, value)))
             }
             Aspect::Header(name) if changed.contains(aspect) => {
                 headers += &format!("  {name}: {}", show(name, value))

@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
 fn check(facts: &Facts, out: &mut Findings) {
     let (evidence, mut dropped) = (facts.evidence, BTreeMap::new());
     if let Some(Ok(replays)) = &evidence.replays {
-        let pairs = behaviour::pairs(replays);
+        let pairs = behaviour::pairs(replays, &evidence.live.cwd);
         for (pair, name) in pairs.values().filter_map(|pair| Some((pair, pair.dropped(&pairs)?))) {
             dropped
                 .entry((&pair.scripted.tool, name.to_owned()))
