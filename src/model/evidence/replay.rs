@@ -15,6 +15,8 @@ pub struct ScriptedCall {
     pub replies: Vec<Value>,
     /// The one argument in which it differs from an earlier call, and that call's index.
     pub varies: Option<(String, usize)>,
+    /// Whether it has text where the schema asks for another type, as some clients send.
+    pub is_loose: bool,
 }
 
 /// What came of each call of the script. `None` for one that could not be made.

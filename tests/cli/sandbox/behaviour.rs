@@ -221,3 +221,20 @@ fn a_loss_is_found_behind_an_echo_a_reply_and_a_second_list() {
         expected
     );
 }
+
+#[test]
+fn a_change_in_escaping_or_in_values_sent_as_text_is_shown() {
+    let run = edited(
+        r#"
+        @tool("Save a note.", ["text"], writes=True, text=TEXT)
+        def save_note(text):
+            open("note.txt", "w").write(text«¦.replace("<", "&lt;")»)
+            return "Saved"
+
+        @tool("Add a van.", ["van"], writes=True, van={"type": "object", "properties": {"name": TEXT}})
+        def add_van(van):
+            return api("POST", "/vans", {"van": «json.loads(van) if isinstance(van, str) else ¦»van})
+        "#,
+    );
+    assert_eq!(changes(&run), ["add_van request-changed", "save_note effects-changed"]);
+}

@@ -93,6 +93,9 @@ fn bind<'a>(plan: &Plan<'a>, scripted: &ScriptedCall, earlier: &Replay) -> Optio
         replace(&mut planned.arguments, &link.value, own);
         planned.links.push(Link { value: own.clone(), from: None, ..link.clone() });
     }
+    if scripted.is_loose {
+        return Some(planned);
+    }
     let known: Vec<_> =
         values::members(plan, &planned.arguments).into_iter().map(|member| member.name).collect();
     if scripted.varies.as_ref().is_some_and(|(name, _)| !known.contains(&name)) {

@@ -11,11 +11,13 @@ use crate::gather::probes::sweep::values;
 use crate::model::answer::Status;
 use crate::model::catalog::Tool;
 use crate::model::evidence::{Aim, Call, Evidence, Link, MARKER, Probes, Purpose, ScriptedCall};
-use crate::util::hash;
+use crate::util::{hash, json};
 
 /// How many variations of one call are made, and how many of them for the choices of one parameter.
 const VARIATIONS: usize = 30;
 const CHOICES: usize = 6;
+/// Characters that mean something in a URL, in markup or in a replacement, and one beyond ASCII.
+const SIGNS: &str = " é$&<+";
 
 struct Planner<'a> {
     probes: &'a Probes,
@@ -129,6 +131,7 @@ impl Planner<'_> {
             links,
             replies,
             varies,
+            is_loose: false,
         });
         self.script.len() - 1
     }
@@ -171,6 +174,64 @@ impl Planner<'_> {
                 });
             }
         }
+        self.add_awkward(plan, first);
+    }
+
+    /// The call at `first` with text that needs escaping, and with values as text.
+    fn add_awkward(&mut self, plan: &Plan, first: usize) {
+        let usual = self.script[first].clone();
+        let full = values::with(plan, usual.arguments.clone(), |own| !own.is_given);
+        let rewritten = |arguments: &Value, rewrite: fn(&Value) -> Value| {
+            Value::Object(
+                json::members(arguments)
+                    .map(|(name, value)| (name.clone(), rewrite(value)))
+                    .collect(),
+            )
+        };
+        let arguments = rewritten(&usual.arguments, with_signs);
+        if arguments != usual.arguments && plan.validator.is_valid(&arguments) {
+            self.script.push(ScriptedCall { arguments, varies: None, ..usual.clone() });
+        }
+        let as_text: [fn(&Value) -> Value; 3] = [
+            |value| {
+                if value.is_number() || value.is_boolean() {
+                    value.to_string().into()
+                } else {
+                    value.clone()
+                }
+            },
+            |value| if value.is_object() { value.to_string().into() } else { value.clone() },
+            |value| match value {
+                Value::Array(items) if items.iter().all(Value::is_object) => {
+                    items.iter().map(Value::to_string).collect()
+                }
+                _ => value.clone(),
+            },
+        ];
+        for arguments in
+            as_text.map(|rewrite| rewritten(&full, rewrite)).into_iter().filter(|own| *own != full)
+        {
+            self.script.push(ScriptedCall {
+                arguments,
+                varies: None,
+                is_loose: true,
+                ..usual.clone()
+            });
+        }
+    }
+}
+
+/// Adds `SIGNS` to each piece of text that was made up.
+fn with_signs(value: &Value) -> Value {
+    match value {
+        Value::String(text) if markers(text).next() == Some(text) => {
+            format!("{text}{SIGNS}").into()
+        }
+        Value::Array(items) => items.iter().map(with_signs).collect(),
+        Value::Object(members) => Value::Object(
+            members.iter().map(|(name, own)| (name.clone(), with_signs(own))).collect(),
+        ),
+        _ => value.clone(),
     }
 }
 

@@ -38,13 +38,37 @@ pub fn all(
     known: &Vocabulary,
     head: &Evidence,
 ) -> Vec<Difference> {
+    let found = differences(pair, pairs, tool, known, head);
+    if !pair.scripted.is_loose {
+        return found;
+    }
+    // The schema promises nothing of such a call, so only what comes of one that is taken is shown.
+    let is_taken = pair.base.always(got_further) || pair.head.always(got_further);
+    let with_cause = |own: Difference| Difference {
+        is_loss: false,
+        detail: format!("{}, when a value is sent as text", own.detail),
+        ..own
+    };
+    found.into_iter().filter(|_| is_taken).map(with_cause).collect()
+}
+
+fn got_further(call: &Call) -> bool {
+    call.answer.worked() || call.has_requests()
+}
+
+fn differences(
+    pair: &Pair,
+    pairs: &BTreeMap<usize, Pair>,
+    tool: &Tool,
+    known: &Vocabulary,
+    head: &Evidence,
+) -> Vec<Difference> {
     let aspects = pair.base.differences(&pair.head);
     let part = |is_in: fn(&Aspect) -> bool| {
         BTreeSet::from_iter(aspects.iter().filter(|own| is_in(own)).cloned())
     };
     let (sent, returned) = (part(Aspect::is_sent), part(Aspect::is_returned));
     let written = part(|own| !own.is_sent() && !own.is_returned());
-    let got_further = |call: &Call| call.answer.worked() || call.has_requests();
     let mut found = Vec::new();
     if pair.base.always(got_further) && pair.head.always(|call| !got_further(call)) {
         // All else follows from that.
