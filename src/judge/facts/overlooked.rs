@@ -35,6 +35,8 @@ impl<'a> Pair<'a> {
         let is_outward: fn(&Aspect) -> bool = |aspect| !aspect.is_returned();
         let sends = |side: &Side| side.always(Call::has_requests);
         let works = |side: &Side| side.always(|call| call.answer.worked() && !call.has_requests());
+        // If this call does what it did, the value has only become the default.
+        let is_as_before = before.is_disjoint(&self.base.differences(&self.head));
         let is_dropped = if sends(&self.base) {
             let is_used_here =
                 now.iter().any(Aspect::is_returned) && !holds_it(&self.head, Aspect::is_returned);
@@ -42,6 +44,7 @@ impl<'a> Pair<'a> {
                 && before.iter().any(Aspect::is_sent)
                 && !now.iter().any(is_outward)
                 && !is_used_here
+                && !is_as_before
         } else if self.base.calls[0].files().any(|file| !is_own_file(file)) {
             // A write finds another state each time, so only the value itself can tell. One that is
             // hashed or encoded still takes up a word.
@@ -55,7 +58,7 @@ impl<'a> Pair<'a> {
         } else {
             [&usual.base, &self.base, &self.head].into_iter().all(works)
                 && !self.reads_the_project
-                && !before.is_empty()
+                && !is_as_before
                 && now.is_empty()
                 && (!holds_it(&self.base, Aspect::is_returned)
                     || !before.contains(&Aspect::Result(String::new())))

@@ -151,6 +151,10 @@ fn a_harmless_change_is_no_loss_and_shows_no_private_file() {
         def get_status():
             return {"count": 1«¦, "warnings": []»}
 
+        @tool("Count the vans.", total={"type": "boolean"})
+        def count_vans(total=«None¦True»):
+            return api("GET", "/vans" + ("" if total is None else f"?total={total}"))
+
         @tool("Get the time.")
         def get_time():
             return {"second": time.localtime().tm_sec, "at": {time.strftime("%H:%M:%S"): 1}}
