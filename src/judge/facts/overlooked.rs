@@ -36,7 +36,9 @@ impl<'a> Pair<'a> {
         let sends = |side: &Side| side.always(Call::has_requests);
         let works = |side: &Side| side.always(|call| call.answer.worked() && !call.has_requests());
         // If this call does what it did, the value has only become the default.
-        let is_as_before = before.is_disjoint(&self.base.differences(&self.head));
+        let changed = self.base.differences(&self.head);
+        let is_as_before =
+            before.intersection(&changed).all(|own| sends(&self.base) && !own.is_sent());
         let is_dropped = if sends(&self.base) {
             let is_used_here =
                 now.iter().any(Aspect::is_returned) && !holds_it(&self.head, Aspect::is_returned);
