@@ -1,7 +1,6 @@
 //! Whether a tool hides the failure of its backend.
 
 use super::traffic::markers;
-use super::writes::is_own_file;
 use crate::model::evidence::{Aim, Call, Fault, MADE_UP, Probes, Trial};
 use crate::util::data::sandbox::*;
 use crate::util::json;
@@ -70,7 +69,7 @@ pub fn tells_of_failure(call: &Call) -> bool {
 
 /// A tool that saves something of its own to a file may send a request only on the side.
 fn works_on_files(call: &Call) -> bool {
-    call.files().any(|file| !is_own_file(file) && !file.holds_a_reply)
+    call.data_files().any(|file| !file.holds_a_reply)
 }
 
 /// For a tool that sends a request to any address that it is given, the status is the result.

@@ -8,6 +8,7 @@
 //! | Does this tool change anything? | [`effect::of`] |
 //! | What is this parameter for? | [`parameter::role`] |
 //! | Is this the name of a secret? | [`secrecy`], which lives in `util` because redaction needs it |
+//! | May a report show this word? | [`public::Public`] |
 //! | Is this text an attack? | [`threat::Suspect`] |
 
 pub mod effect;
@@ -15,6 +16,7 @@ pub mod experiment;
 pub mod hiding;
 mod outcome;
 pub mod parameter;
+pub mod public;
 pub mod result;
 pub mod startup;
 pub mod threat;

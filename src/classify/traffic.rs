@@ -1,4 +1,4 @@
-//! Which requests in the sandbox are a call's own, and what of them a report may show.
+//! Which requests in the sandbox are a call's own, and which of its arguments they hold.
 //! The words are in data/sandbox.toml.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -6,10 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::model::answer::{Answer, Cause};
-use crate::model::evidence::{Aim, BackendRequest, Effects, Exchange, MADE_UP, MARKER, Trial};
+use crate::model::evidence::{Aim, BackendRequest, Effects, Exchange, MARKER, Trial};
 use crate::util::data::sandbox::*;
-use crate::util::json;
-use crate::util::secrets::looks_random;
 use crate::util::text::{any_among, regex, words};
 
 /// The traceable values in `text`.
@@ -71,49 +69,7 @@ pub fn set_other_hosts_aside(trials: &mut [Trial]) {
 /// reply or a connection that failed.
 pub fn may_be_the_sandbox(exchange: &Exchange, answer: &Answer) -> bool {
     let is_unreal = exchange.effects.as_ref().is_some_and(|own| own.was_misled || own.was_cut_off);
-    answer.cause == Some(Cause::Exception) && is_unreal && !IS_OF_THE_CODE.is_match(&answer.text)
-}
-
-/// What stands for a value that is not shown.
-const WITHHELD: &str = "…";
-
-/// Whether a part of a URL is the run's own doing, or says nothing of the user.
-fn is_public(part: &str, arguments: &Value) -> bool {
-    let decoded = percent_encoding::percent_decode_str(part).decode_utf8_lossy().replace('+', " ");
-    let own = regex!(
-        r"{MARKER}([0-9a-f]{6}|q=?1?|z)|{MADE_UP}|\[object Object\]|\b(undefined|None|null|NaN|nil|true|false|\d{1,4})\b|\W",
-        MARKER,
-        MADE_UP
-    );
-    own.replace_all(&decoded, "").is_empty()
-        || json::string_values(arguments).contains(&decoded.as_str())
-}
-
-/// The path of a request without any step that could be a key, as that of a webhook is.
-pub fn public_path(request: &BackendRequest, arguments: &Value) -> String {
-    let is_a_name = |step: &str| {
-        let rest = regex!(r"{MARKER}([0-9a-f]{6}|q=1|z)", MARKER).replace_all(step, "");
-        let parts = || rest.split(|c: char| "-_.:@$&=()".contains(c)).flat_map(words);
-        !rest.contains('%')
-            && rest.matches(|c: char| c.is_ascii_digit()).count() <= 8
-            && parts().all(|word| word.len() <= 24)
-            && (rest.len() < 12 || !looks_random(&rest) && parts().count() * 4 <= rest.len())
-    };
-    let steps = request
-        .path()
-        .split('/')
-        .map(|step| if is_public(step, arguments) || is_a_name(step) { step } else { WITHHELD });
-    steps.collect::<Vec<_>>().join("/")
-}
-
-/// The query of a request with only those values that the call gave it. Another may be a key, or a file's text.
-pub fn public_query(request: &BackendRequest, arguments: &Value) -> String {
-    let pairs = request.query().split('&').map(|pair| match pair.split_once('=') {
-        Some((name, value)) if !is_public(value, arguments) => format!("{name}={WITHHELD}"),
-        None if !is_public(pair, arguments) => WITHHELD.into(),
-        _ => pair.to_owned(),
-    });
-    pairs.collect::<Vec<_>>().join("&")
+    answer.cause == Some(Cause::Exception) && is_unreal && !CODING_ERROR.is_match(&answer.text)
 }
 
 /// `text` with `{name}` in place of each traceable value of `arguments`.
@@ -146,28 +102,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-
-    #[test]
-    fn a_key_and_a_file_s_text_are_kept_out_of_a_url() {
-        let shown = |target: &str| {
-            let (request, arguments) = (
-                BackendRequest { target: target.into(), ..Default::default() },
-                json!({"kind": "open"}),
-            );
-            [public_path(&request, &arguments), public_query(&request, &arguments)].join("?")
-        };
-        for plain in [
-            "/v2/IncidentsService.CreateIncident/mck00aa11.txt?page=2&kind=open&q=None",
-            "/merge_requests/undefined/2024-01-15?",
-        ] {
-            assert_eq!(shown(plain), plain);
-        }
-        assert_eq!(
-            shown("/botKp3dummyBOTsecretQw81Lm/send?appid=abcdef&text=Call%20Dr"),
-            "/…/send?appid=…&text=…"
-        );
-        assert_eq!(shown("/services/T0/B0/xKqZpLwVbNcRsTdYhJmGfEuA"), "/services/T0/B0/…?");
-    }
 
     #[test]
     fn a_path_is_shown_with_the_names_of_its_values() {

@@ -21,7 +21,7 @@ pub fn is_own_folder(name: &str) -> bool {
 }
 
 /// Whether a file is the server's own log, cache or scratch file, by its name or by what was written to it.
-pub fn is_own_file(file: &FileChange) -> bool {
+fn is_own_file(file: &FileChange) -> bool {
     let name = file.path.rsplit('/').next().unwrap_or_default();
     // git refreshes its index whenever it reads it.
     let is_named_so = any_among(&words(name), OWN_FILES)
@@ -87,6 +87,11 @@ fn is_housekeeping(request: &BackendRequest, earlier: &[BackendRequest]) -> bool
 }
 
 impl Call {
+    /// The files that it changed, but for the server's own.
+    pub fn data_files(&self) -> impl Iterator<Item = &FileChange> {
+        self.files().filter(|file| !is_own_file(file))
+    }
+
     pub fn write(&self) -> Option<Write<'_>> {
         write_in(self.exchange.effects.as_ref()?, &self.arguments)
     }

@@ -35,6 +35,7 @@ use self::target::Target;
 use crate::model::client_entry::Inherits;
 use crate::model::config::SandboxMode;
 use crate::model::evidence::{Evidence, SandboxUse};
+use crate::util::files;
 use crate::util::secrets::{Secrets, is_secret_name};
 
 #[derive(Clone, Debug)]
@@ -123,6 +124,10 @@ pub async fn gather(spec: &ServerSpec, progress: &Progress) -> Result<Evidence> 
             named.filter_map(|word| cwd.join(word.rsplit('=').next()?).canonicalize().ok());
         evidence.live.given_folders = folders.filter(|path| path.is_dir()).collect();
         evidence.live.cwd.clone_from(cwd);
+        let scripts = command.iter().filter_map(|word| cwd.join(word).canonicalize().ok());
+        for script in scripts.filter(|path| options.probes && source::tree::is_code(path)) {
+            evidence.vocabulary.add(&files::read_text(&script).unwrap_or_default());
+        }
     }
     if let Some(address) = address {
         evidence.probes.sandbox = match (&options.inside, options.sandbox.mode) {

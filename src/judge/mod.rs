@@ -52,8 +52,9 @@ impl Audit {
                 "a later release of mcpcheck has this rule",
             );
         }
-        let (mut findings, tokens) = if evidence.is_from_source() {
-            judge_apart(&evidence, config)
+        let (mut findings, tokens, outcomes) = if evidence.is_from_source() {
+            let (findings, tokens) = judge_apart(&evidence, config);
+            (findings, tokens, evidence.outcomes())
         } else {
             judge(&evidence, config)
         };
@@ -118,7 +119,7 @@ impl Audit {
                 .collect(),
             findings: Vec::new(),
             tokens,
-            outcomes: with_outlines(&evidence),
+            outcomes,
             evidence,
         };
         audit.add(findings, config);
@@ -233,22 +234,14 @@ impl Audit {
     }
 }
 
-fn with_outlines(evidence: &Evidence) -> Outcomes {
-    let mut outcomes = evidence.outcomes();
-    for (tool, outcome) in outcomes.iter_mut().filter(|_| evidence.has(Needs::Sandbox)) {
-        outcome.outline = facts::outline::of(evidence, tool);
-    }
-    outcomes
-}
-
 /// Reads a config, which may name only the rules and revisions that there are.
 pub fn read_config(path: &std::path::Path) -> anyhow::Result<Config> {
     let ids: Vec<_> = rules::all().map(|rule| rule.id).collect();
     Config::read(path, &ids, &[&[MODERN][..], &LEGACY].concat())
 }
 
-/// The findings, and the tokens of each tool.
-fn judge(evidence: &Evidence, config: &Config) -> (Vec<Finding>, Vec<usize>) {
+/// The findings, the tokens of each tool, and what became of each.
+fn judge(evidence: &Evidence, config: &Config) -> (Vec<Finding>, Vec<usize>, Outcomes) {
     let calls: Vec<_> = evidence.probes.calls.iter().map(CallFacts::new).collect();
     let facts = Facts::new(evidence, config, &calls);
     let mut findings = rules::run(&facts);
@@ -258,7 +251,7 @@ fn judge(evidence: &Evidence, config: &Config) -> (Vec<Finding>, Vec<usize>) {
     findings.retain(|finding| {
         finding.rule.category != Category::Context || !finding.tool.as_ref().is_some_and(is_hidden)
     });
-    (findings, facts.tools.iter().map(|tool| tool.tokens).collect())
+    (findings, facts.tools.iter().map(|tool| tool.tokens).collect(), facts.outcomes)
 }
 
 /// Judges each server of a scanned monorepo on its own tools.
@@ -266,7 +259,8 @@ fn judge_apart(evidence: &Evidence, config: &Config) -> (Vec<Finding>, Vec<usize
     let tools = &evidence.catalog.tools;
     let servers: BTreeSet<_> = tools.iter().filter_map(Tool::server).collect();
     if servers.is_empty() {
-        return judge(evidence, config);
+        let (findings, tokens, _) = judge(evidence, config);
+        return (findings, tokens);
     }
     let (mut findings, mut tokens) = (Vec::new(), vec![0; tools.len()]);
     findings.extend(evidence.recorded.findings.iter().filter_map(Finding::restored));
@@ -301,7 +295,7 @@ fn judge_apart(evidence: &Evidence, config: &Config) -> (Vec<Finding>, Vec<usize
             secrets: evidence.secrets.clone(),
             ..Evidence::default()
         };
-        let (found, counts) = judge(&part, config);
+        let (found, counts, _) = judge(&part, config);
         own.into_iter().zip(counts).for_each(|(index, count)| tokens[index] = count);
         findings.extend(found.into_iter().map(|finding| Finding {
             fingerprint: crate::util::hash::digest(&[server, &finding.fingerprint]),

@@ -6,10 +6,11 @@ use super::base::Base;
 use super::baseline::Baseline;
 use super::grader::{Graded, Grader};
 use super::options::AuditOptions;
+use super::replays::{self, Side};
 use super::server::examine;
 use super::settings;
 use crate::eval::runner::EvalRunner;
-use crate::gather::probes::{Writes, replay};
+use crate::gather::probes::Writes;
 use crate::gather::source::scan;
 use crate::gather::target::{self, Target};
 use crate::gather::{self, ServerSpec};
@@ -93,7 +94,8 @@ pub async fn audit(args: &AuditOptions, cache: &mut Cache) -> Result<Graded> {
         eval.try_head(&spec, &evidence, base.is_some() || saved.is_some()).await?;
     }
     if let Some(base) = base.filter(|_| cache.baseline.is_none() && is_whole) {
-        let baseline = base.baseline(args, &config, &spec, eval.as_mut()).await;
+        let head = Side { spec: &spec, tools: &evidence.catalog.tools };
+        let baseline = base.baseline(args, &config, head, eval.as_mut()).await;
         // --allow-broken-base does not cover a base that ran out of time.
         let is_whole = matches!(baseline, Baseline::Found { caveat: None, .. });
         let interrupted = args.interrupt.as_ref().filter(|signal| *signal.borrow());
@@ -126,17 +128,16 @@ pub async fn audit(args: &AuditOptions, cache: &mut Cache) -> Result<Graded> {
     if let Some(Baseline::Found { evidence, .. }) = &mut cache.baseline {
         **evidence = graded.outcome.baseline.take().unwrap_or_default();
         evidence.replays = graded.outcome.audit.evidence.replays.take();
+        evidence.replays.iter_mut().flatten().for_each(|replays| replays.head.clear());
     }
     Ok(graded)
 }
 
 /// Makes the calls that the base was given. The head's build has been restored by now.
 async fn replay_on_head(spec: &ServerSpec, head: &mut Evidence) {
-    let Some(Ok(replays)) = &mut head.replays else { return };
-    match replay::twice(spec, &head.catalog.tools, &replays.script, Default::default()).await {
-        Ok(runs) => replays.head = runs,
-        Err(reason) => head.replays = Some(Err(reason)),
-    }
+    let Some(Ok(replays)) = head.replays.take_if(|own| own.is_ok()) else { return };
+    head.replays =
+        Some(replays::with_head(replays, Side { spec, tools: &head.catalog.tools }).await);
     if let Some(stopped) = spec.options.stop.reached() {
         gather::stop::note(head, stopped);
     }

@@ -201,11 +201,15 @@ impl BaseCheckout {
         Relocation { commit: &base.commit, to: &self.checkout.root }.path(path)
     }
 
+    pub fn was_built(&self) -> bool {
+        self.build_guard.is_some()
+    }
+
     /// Removes the checkout. The base's build may have replaced what the head's installed, as
     /// `pip install .` does, so that runs again.
     pub async fn finish(self, head: Option<&Build>) {
         let _cleanup = Cleanup::begin();
-        if let Some(build) = head.filter(|_| self.build_guard.is_some())
+        if let Some(build) = head.filter(|_| self.was_built())
             && let Err(failure) = build.run("this commit again").await
         {
             let error = describe_failure(&failure, &Secrets::from_environment());

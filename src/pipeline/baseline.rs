@@ -4,25 +4,22 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde_json::Value;
 
 use super::base::{Base, BaseCheckout};
+use super::folder_map::FolderMap;
 use super::locate::SNAPSHOT;
 use super::options::{AuditOptions, ReportOptions};
+use super::replays::{self, Side};
 use super::server::{self, listing_failure};
 use super::settings;
 use crate::eval::runner::EvalRunner;
 use crate::gather::ServerSpec;
-use crate::gather::base::relocate::replace_folder;
 use crate::gather::base::witness::Witness;
 use crate::gather::launch::describe_failure;
-use crate::gather::probes::replay;
 use crate::gather::source::scan;
 use crate::gather::source::tree::Tree;
-use crate::judge::Audit;
-use crate::model::catalog::Tool;
 use crate::model::config::{Config, SandboxMode};
-use crate::model::evidence::{Call, Effects, Evidence, Replays, ScriptedCall};
+use crate::model::evidence::{Evidence, Replays};
 use crate::model::snapshot;
 use crate::util::files;
 
@@ -34,110 +31,6 @@ pub enum Baseline {
     Absent(String),
     /// Why the comparison cannot be made.
     Failed(String),
-}
-
-/// The folder in which the base ran, and the working tree that it stands for. A server that names
-/// its own folder has not changed by being run in another.
-#[derive(Clone)]
-pub struct FolderMap([String; 2]);
-
-impl FolderMap {
-    fn text(&self, text: &mut String) {
-        *text = replace_folder(text, &self.0[0], &self.0[1]);
-    }
-
-    fn json(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => self.text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
-            Value::Object(members) => {
-                for (mut key, mut member) in std::mem::take(members) {
-                    self.text(&mut key);
-                    self.json(&mut member);
-                    members.insert(key, member);
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn call(&self, Call { arguments, exchange, answer, .. }: &mut Call) {
-        let values = exchange
-            .response
-            .iter_mut()
-            .chain(&mut answer.data)
-            .chain(exchange.links.iter_mut().map(|own| &mut own.value));
-        values.chain([arguments, &mut exchange.params]).for_each(|value| self.json(value));
-        self.text(&mut answer.text);
-        if let Some(Effects { requests, files, .. }) = &mut exchange.effects {
-            let sent =
-                requests.iter_mut().flat_map(|request| [&mut request.target, &mut request.body]);
-            sent.chain(files.iter_mut().flat_map(|file| &mut file.new_words))
-                .for_each(|text| self.text(text));
-        }
-    }
-
-    /// Plans the calls for both commits, and makes them of the base. `base` is mapped already, and `tools` are not.
-    async fn replay(
-        &self,
-        spec: &ServerSpec,
-        base: &Evidence,
-        tools: &[Tool],
-    ) -> Result<Replays, String> {
-        if let Some(reason) = &base.probes.sandbox.reason {
-            return Err(format!("the base did not run in the sandbox. {reason}"));
-        }
-        let (script, back) = (replay::script(base), Self([self.0[1].clone(), self.0[0].clone()]));
-        let mut own = script.clone();
-        for ScriptedCall { arguments, links, .. } in &mut own {
-            links
-                .iter_mut()
-                .map(|link| &mut link.value)
-                .chain([arguments])
-                .for_each(|value| back.json(value));
-        }
-        let mut runs = replay::twice(spec, tools, &own, replay::A_TICK).await?;
-        runs.iter_mut().flatten().flatten().for_each(|call| self.call(call));
-        Ok(Replays { script, base: runs, head: Default::default(), patch: String::new() })
-    }
-
-    /// Makes `base` read as if it had run in the working tree. Its definitions and its results must
-    /// change together, because each is judged against the other.
-    fn apply(&self, base: &mut Evidence) {
-        let own = &mut base.catalog;
-        let others =
-            own.prompts.iter_mut().chain(&mut own.resources).chain(&mut own.resource_templates);
-        others
-            .chain(own.tools.iter_mut().map(|tool| &mut tool.definition))
-            .for_each(|own| self.json(own));
-        own.instructions.iter_mut().for_each(|text| self.text(text));
-        own.sort();
-        base.probes.calls.iter_mut().for_each(|call| self.call(call));
-        base.probes.trials.iter_mut().for_each(|trial| self.call(&mut trial.call));
-        for folder in base.live.given_folders.iter_mut().chain([&mut base.live.cwd]) {
-            *folder = replace_folder(&folder.to_string_lossy(), &self.0[0], &self.0[1]).into();
-        }
-    }
-
-    /// Makes the audit of a base that ran in this run fit to compare and to quote. The report
-    /// redacts only the head's secrets, so the base's are redacted here.
-    pub(super) fn sanitize(&self, base: &mut Audit) {
-        let secrets = &base.evidence.secrets;
-        base.evidence.catalog = base.evidence.catalog.redacted(secrets);
-        let mut outcomes = serde_json::json!(base.outcomes);
-        secrets.redact_json(&mut outcomes);
-        base.outcomes = serde_json::from_value(outcomes).unwrap_or_default();
-        base.findings.retain(|finding| !finding.is_timed);
-        for own in &mut base.findings {
-            // These describe a checkout that is gone.
-            (own.evidence, own.location, own.reproduce, own.flow) = Default::default();
-            let names = own.tool.iter_mut().chain(&mut own.entry).chain(&mut own.related);
-            for text in names.chain([&mut own.title, &mut own.detail, &mut own.fix]) {
-                *text = secrets.redact(text);
-                self.text(text);
-            }
-        }
-    }
 }
 
 /// The snapshot file to compare with. A comparison that is asked for and cannot be made is an error.
@@ -182,7 +75,7 @@ impl Base {
         &self,
         args: &AuditOptions,
         config: &Config,
-        head: &ServerSpec,
+        head: Side<'_>,
         eval: Option<&mut EvalRunner<'_>>,
     ) -> Baseline {
         let id = self.commit.short_id();
@@ -192,8 +85,8 @@ impl Base {
             names.iter().find_map(|name| Some((name, self.commit.text(name)?.and_then(usable))));
         if self.is_run(args, config) {
             let audited = async {
-                let checkout = self.check_out(args, config, head).await?;
-                let baseline = self.audit_checkout(&checkout, args, config, eval).await;
+                let checkout = self.check_out(args, config, head.spec).await?;
+                let baseline = self.audit_checkout(&checkout, args, config, head, eval).await;
                 checkout.finish(settings::build(args, config, true).as_ref()).await;
                 baseline
             };
@@ -271,6 +164,7 @@ impl Base {
         checkout: &BaseCheckout,
         args: &AuditOptions,
         config: &Config,
+        head: Side<'_>,
         eval: Option<&mut EvalRunner<'_>>,
     ) -> Result<Baseline> {
         let spec = checkout.spec.as_ref().map_err(|error| anyhow!("{error:#}"))?;
@@ -286,13 +180,15 @@ impl Base {
             let tree = Tree::at(&checkout.path(self, &own.folder)).context("its source")?;
             scan::add_to(&mut evidence, &tree);
         }
-        let roots = [&checkout.checkout.root, &self.commit.root];
-        let map = FolderMap(roots.map(|root| root.to_string_lossy().into_owned()));
+        let map = FolderMap::new(&checkout.checkout.root, &self.commit.root);
         let tools = evidence.catalog.tools.clone();
         map.apply(&mut evidence);
         if evidence.probes.were_on && spec.options.sandbox.mode != SandboxMode::Off {
-            let (replays, patch) =
-                (map.replay(spec, &evidence, &tools).await, self.commit.patch()?);
+            // In a series of audits, each has another head.
+            let head = Some(head).filter(|_| !checkout.was_built() && !args.is_repeated);
+            let replays =
+                replays::with_base(&evidence, Side { spec, tools: &tools }, head, &map).await;
+            let patch = self.commit.patch()?;
             evidence.replays = Some(replays.map(|own| Replays { patch, ..own }));
         }
         if let Some(eval) = eval {

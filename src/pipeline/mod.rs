@@ -6,18 +6,22 @@ mod base;
 mod baseline;
 pub mod call;
 pub mod check_config;
+mod folder_map;
 pub mod grader;
 pub mod locate;
 pub mod options;
 pub mod overwrite;
+mod replays;
 pub mod server;
 pub mod settings;
 pub mod tasks;
 
+use std::path::Path;
 use std::thread::JoinHandle;
 
-use self::baseline::FolderMap;
+use self::folder_map::FolderMap;
 use self::locate::Sources;
+use crate::gather::source::tree;
 use crate::judge::gate::Gate;
 use crate::judge::report::Extras;
 use crate::judge::{self, Audit, compare};
@@ -58,6 +62,9 @@ pub struct Outcome {
 pub fn run(mut evidence: Evidence, options: Options) -> Outcome {
     let config = &options.config;
     let mut baseline = options.baseline;
+    let sources = options.sources.and_then(|reading| reading.join().ok());
+    add_vocabulary(&mut evidence, sources.as_ref());
+    baseline.iter_mut().for_each(|base| base.vocabulary.clone_from(&evidence.vocabulary));
     let is_whole = evidence.has_listing() && evidence.stopped.is_none();
     let mut base = baseline.take_if(|_| is_whole).map(|evidence| Audit::new(evidence, config));
     let listed = base.as_mut().zip(options.folder_map).map(|(base, map)| {
@@ -97,13 +104,28 @@ pub fn run(mut evidence: Evidence, options: Options) -> Outcome {
         baseline = Some(Evidence { catalog: listed.unwrap_or(evidence.catalog), ..evidence });
     }
     let mut tool_lines = locate::scanned_lines(&audit.evidence);
-    if let Some(Ok(sources)) = options.sources.map(JoinHandle::join) {
+    if let Some(sources) = sources {
         sources.place(&mut audit, &mut tool_lines, comparison.as_mut(), config);
     }
     let extras =
         Extras { comparison, gate: &options.gate, tool_lines, with_parts: options.with_parts };
     let report = judge::report::new(&audit, extras);
     Outcome { report, audit, entry_findings, is_empty, baseline }
+}
+
+/// Adds the words that the author has written, where there are requests or files to show.
+fn add_vocabulary(evidence: &mut Evidence, sources: Option<&Sources>) {
+    if !evidence.probes.sandbox.used {
+        return;
+    }
+    let vocabulary = &mut evidence.vocabulary;
+    let files = sources.iter().flat_map(|sources| &sources.files);
+    files
+        .filter(|file| tree::is_code(Path::new(&file.name)))
+        .for_each(|file| vocabulary.add(&file.text));
+    evidence.catalog.tools.iter().for_each(|tool| vocabulary.add(&tool.definition.to_string()));
+    evidence.server.iter().for_each(|server| vocabulary.add(&server.name));
+    evidence.replays.iter().flatten().for_each(|replays| vocabulary.add(&replays.patch));
 }
 
 /// Audits a sample on a free core while the server starts. That compiles the patterns and the

@@ -186,6 +186,17 @@ impl Relocation<'_> {
         Ok(folder)
     }
 
+    /// Whether the module of `python -m` is in a folder of the checkout that PYTHONPATH names.
+    fn has_module(&self, moved: &ServerSpec) -> bool {
+        let (options, words) = (&moved.options, moved.command().unwrap_or_default());
+        let folder = options.cwd.as_deref().unwrap_or(self.to);
+        let given = options.env.iter().rfind(|(name, _)| name == "PYTHONPATH");
+        let roots = given.into_iter().flat_map(|(_, paths)| std::env::split_paths(paths));
+        let mut roots =
+            roots.map(|root| folder.join(root)).filter(|root| root.starts_with(self.to));
+        module_of(words).is_some_and(|module| roots.any(|root| has_package(&root, module)))
+    }
+
     /// Refuses a moved server that, with no build, would not run the checkout's code.
     pub fn check_unbuilt(&self, moved: &ServerSpec) -> Result<()> {
         let folder = moved.options.cwd.as_deref().unwrap_or(self.to);
@@ -202,7 +213,8 @@ impl Relocation<'_> {
         };
         let program = words.first().and_then(|first| Path::new(first).file_stem()?.to_str());
         let is_runner = program.is_some_and(|program| among(program, RUNNERS));
-        let is_python = is_own_python(folder, program.unwrap_or_default(), words);
+        let is_python =
+            is_own_python(folder, program.unwrap_or_default(), words) || self.has_module(moved);
         if !(words.iter().flat_map(|word| word.split(' ').chain([&**word])).any(is_own_file)
             || is_runner
             || is_python)
@@ -252,14 +264,19 @@ fn is_own_python(project: &Path, program: &str, words: &[String]) -> bool {
     let manifest: toml::Table = manifest.parse().unwrap_or_default();
     let script =
         manifest.get("project").and_then(|table| table.get("scripts")?.get(program)?.as_str());
-    let module = words.iter().skip_while(|word| *word != "-m").nth(1).map(String::as_str);
-    let Some(name) = script.or(module).and_then(|name| name.split(['.', ':']).next()) else {
-        return false;
-    };
-    let roots = package_root(project).into_iter().chain(module.map(|_| project.to_owned()));
-    roots
-        .map(|root| root.join(name))
-        .any(|path| path.is_dir() || path.with_extension("py").is_file())
+    let module = module_of(words);
+    let mut roots = package_root(project).into_iter().chain(module.map(|_| project.to_owned()));
+    script.or(module).is_some_and(|name| roots.any(|root| has_package(&root, name)))
+}
+
+fn module_of(words: &[String]) -> Option<&str> {
+    words.iter().skip_while(|word| *word != "-m").nth(1).map(String::as_str)
+}
+
+/// Whether `root` holds the package of a name such as `shop.server:main`.
+fn has_package(root: &Path, name: &str) -> bool {
+    let path = root.join(name.split(['.', ':']).next().unwrap_or_default());
+    path.is_dir() || path.with_extension("py").is_file()
 }
 
 /// Replaces the path `from` in `text`, but not where it is a part of another path.

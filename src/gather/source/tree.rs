@@ -158,6 +158,10 @@ fn is_page_bundle(text: &str) -> bool {
         && !regex!(r#"(?a)process\.stdin|["']node:\w"#).is_match(text)
 }
 
+pub fn is_code(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| among(&extension.to_string_lossy(), CODE))
+}
+
 pub fn repository_of(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
 }

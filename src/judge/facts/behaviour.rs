@@ -6,7 +6,6 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::classify::traffic::markers;
-use crate::classify::writes::is_own_file;
 use crate::model::evidence::{BackendRequest, Call, FileChangeKind, Replay, Replays, ScriptedCall};
 use crate::util::data::sandbox::{MEASURES, PASSING_VALUE, STAMP};
 use crate::util::json;
@@ -131,7 +130,7 @@ pub fn aspects(call: &Call) -> Aspects {
     all.extend(blocks.filter(|own| own["type"] != "text").map(|own| {
         (Aspect::Result("(content)".into()), format!("{} {}", own["type"], own["mimeType"]))
     }));
-    for file in call.files().filter(|file| !is_own_file(file)) {
+    for file in call.data_files() {
         let name = STAMP.replace_all(&file.path, "*").into_owned();
         all.push((Aspect::File(name.clone()), (file.kind == FileChangeKind::Removed).to_string()));
         all.extend(file.new_words.iter().map(|word| (Aspect::Content(name.clone()), word.clone())));
@@ -153,7 +152,7 @@ pub fn aspects(call: &Call) -> Aspects {
     aspects
 }
 
-/// Two runs of one call on one side.
+/// Two runs of one call on one side. Where one run was enough, it stands for both.
 pub struct Side<'a> {
     pub calls: [&'a Call; 2],
     pub aspects: [Aspects; 2],
@@ -162,9 +161,11 @@ pub struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn at(runs: &'a [Replay; 2], index: usize) -> Option<Self> {
-        let calls = [runs[0].get(index)?.as_ref()?, runs[1].get(index)?.as_ref()?];
-        Some(Self { calls, aspects: calls.map(aspects), varying: BTreeSet::new() })
+    fn at(runs: &'a [Replay], index: usize) -> Option<Self> {
+        let calls = [runs.first()?.get(index)?.as_ref()?, runs.last()?.get(index)?.as_ref()?];
+        let first = aspects(calls[0]);
+        let second = if runs.len() > 1 { aspects(calls[1]) } else { first.clone() };
+        Some(Self { calls, aspects: [first, second], varying: BTreeSet::new() })
     }
 
     /// The aspects in which both runs of `other` differ from what both runs of this side agree on.
@@ -251,6 +252,14 @@ pub fn pairs<'a>(replays: &'a Replays, project: &Path) -> BTreeMap<usize, Pair<'
         pair.head.varying.clone_from(&pair.base.varying);
     }
     pairs
+}
+
+/// Whether the runs so far show a difference, which more runs must then confirm.
+pub fn differ(replays: &Replays) -> bool {
+    let lost = |call: &Call| call.files().map(|file| file.percent_lost).max();
+    pairs(replays, Path::new("")).values().any(|Pair { base, head, .. }| {
+        !base.differences(head).is_empty() || lost(head.calls[0]) > lost(base.calls[0])
+    })
 }
 
 #[cfg(test)]

@@ -3,12 +3,10 @@
 //! It shows no body and no value of the server's own, since either may hold a key or one of the user's files.
 
 use super::reproduce::mask;
-use crate::classify::traffic::{public_path, public_query, with_names};
-use crate::classify::writes::is_own_file;
+use crate::classify::public::Public;
+use crate::classify::traffic::with_names;
 use crate::model::evidence::{Aim, BackendRequest, Call, Evidence, FileChange};
 use crate::model::report::{RequestOutline, ToolEffects};
-use crate::util::data::sandbox::STAMP;
-use crate::util::secrets::Secrets;
 use crate::util::text::clip;
 
 const MOST: usize = 20;
@@ -25,18 +23,14 @@ pub fn of_tool(evidence: &Evidence, tool: &str) -> ToolEffects {
         for request in call.requests() {
             let outline = RequestOutline {
                 method: request.method.clone(),
-                host: outline(&request.host, call, &evidence.secrets),
-                path: outline(&public_path(request, &call.arguments), call, &evidence.secrets),
+                host: outline(&public(call, evidence).host(request), call, evidence),
+                path: outline(&public(call, evidence).path(request), call, evidence),
             };
             if !effects.requests.contains(&outline) && effects.requests.len() < MOST {
                 effects.requests.push(outline);
             }
         }
-        effects.files.extend(
-            call.files()
-                .filter(|file| !is_own_file(file))
-                .map(|file| file_name(file, call, &evidence.secrets)),
-        );
+        effects.files.extend(call.data_files().map(|file| file_name(file, call, evidence)));
     }
     effects.files.sort();
     effects.files.dedup();
@@ -44,21 +38,24 @@ pub fn of_tool(evidence: &Evidence, tool: &str) -> ToolEffects {
     effects
 }
 
-/// `text` with names in place of the values that `call` was sent.
-fn outline(text: &str, call: &Call, secrets: &Secrets) -> String {
-    clip(&secrets.redact_all(&with_names(&mask(text, &call.exchange.links), &call.arguments)), 300)
+pub fn public<'a>(call: &'a Call, evidence: &'a Evidence) -> Public<'a> {
+    Public { vocabulary: &evidence.vocabulary, arguments: &call.arguments }
 }
 
-/// With `*` for a time or a random part.
-pub fn file_name(file: &FileChange, call: &Call, secrets: &Secrets) -> String {
-    STAMP.replace_all(&outline(&file.path, call, secrets), "*").into_owned()
+/// `text` with names in place of the values that `call` was sent.
+fn outline(text: &str, call: &Call, evidence: &Evidence) -> String {
+    let named = with_names(&mask(text, &call.exchange.links), &call.arguments);
+    clip(&evidence.secrets.redact_all(&named), 300)
+}
+
+pub fn file_name(file: &FileChange, call: &Call, evidence: &Evidence) -> String {
+    outline(&public(call, evidence).file(&file.path), call, evidence)
 }
 
 /// A request of `call` on one line, such as `GET https://api.shop.test/orders?key=…`.
-pub fn request_line(request: &BackendRequest, call: &Call, secrets: &Secrets) -> String {
-    let BackendRequest { method, scheme, host, .. } = request;
-    let (path, query) =
-        (public_path(request, &call.arguments), public_query(request, &call.arguments));
+pub fn request_line(request: &BackendRequest, call: &Call, evidence: &Evidence) -> String {
+    let (BackendRequest { method, scheme, .. }, public) = (request, public(call, evidence));
+    let (host, path, query) = (public.host(request), public.path(request), public.query(request));
     let url = format!("{scheme}://{host}{path}{}{query}", if query.is_empty() { "" } else { "?" });
-    format!("{method} {}", clip(&secrets.redact(&mask(&url, &call.exchange.links)), 300))
+    format!("{method} {}", clip(&evidence.secrets.redact(&mask(&url, &call.exchange.links)), 300))
 }

@@ -225,7 +225,7 @@ impl<'a> Facts<'a> {
             tokens: tools.iter().map(|tool| tool.tokens).sum(),
             tools,
             calls,
-            outcomes: evidence.outcomes(),
+            outcomes: outline::with_outcomes(evidence),
             threats,
             texts,
         }

@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::behaviour::{Aspect, fields_of};
-use super::effects::file_name;
-use crate::classify::traffic::{markers, public_path, with_names};
-use crate::classify::writes::is_own_file;
-use crate::model::evidence::{Aim, BackendRequest, Call, Evidence, Outline};
-use crate::util::data::sandbox::STAMP;
+use super::effects::{file_name, public};
+use crate::classify::traffic::{markers, with_names};
+use crate::model::evidence::{Aim, BackendRequest, Call, Evidence, Outcomes, Outline};
+use crate::model::finding::Needs;
 use crate::util::json;
-use crate::util::text::regex;
 
 /// How many entries of each kind are kept.
 const MOST: usize = 40;
@@ -35,7 +33,7 @@ fn holds(request: &BackendRequest, marker: &str) -> bool {
 }
 
 /// Each argument whose value could be traced, and whether it was found in a request.
-pub fn traced(evidence: &Evidence, tool: &str) -> BTreeSet<(String, bool)> {
+fn traced(evidence: &Evidence, tool: &str) -> BTreeSet<(String, bool)> {
     let mut found = BTreeSet::new();
     for call in calls(evidence, tool).filter(|call| call.has_requests()) {
         for (name, value) in json::members(&call.arguments) {
@@ -52,38 +50,35 @@ pub fn traced(evidence: &Evidence, tool: &str) -> BTreeSet<(String, bool)> {
     found
 }
 
-pub fn of(evidence: &Evidence, tool: &str) -> Outline {
+/// What became of each tool, with its outline if it ran in the sandbox.
+pub fn with_outcomes(evidence: &Evidence) -> Outcomes {
+    let mut outcomes = evidence.outcomes();
+    for (tool, outcome) in outcomes.iter_mut().filter(|_| evidence.has(Needs::Sandbox)) {
+        outcome.outline = of(evidence, tool);
+    }
+    outcomes
+}
+
+fn of(evidence: &Evidence, tool: &str) -> Outline {
     let mut outline = Outline::default();
     for call in calls(evidence, tool) {
-        let sent = call.arguments.to_string();
+        let (sent, public) = (call.arguments.to_string(), public(call, evidence));
         // Whichever tool is called first also signs in, so only the requests that are surely its own are kept.
         let mut requests: Vec<_> =
             call.requests().filter(|own| markers(&sent).any(|marker| holds(own, marker))).collect();
         requests.extend(call.requests().last());
         for request in requests {
-            let path = with_names(&public_path(request, &call.arguments), &call.arguments);
-            outline.requests.insert(format!(
-                "{} {}",
-                request.method,
-                STAMP.replace_all(&path, "*")
-            ));
+            let path = with_names(&public.path(request), &call.arguments);
+            outline.requests.insert(format!("{} {path}", request.method));
             outline.fields.extend(fields_of(request).into_iter().filter_map(|(aspect, _)| {
-                match aspect {
-                    Aspect::Query(name) | Aspect::Body(name) => {
-                        Some(name.split(['.', '[']).next()?.to_owned())
-                    }
-                    _ => None,
-                }
+                let (Aspect::Query(name) | Aspect::Body(name)) = aspect else { return None };
+                public.name(name.split(['.', '[']).next().filter(|own| !own.is_empty())?)
             }));
         }
-        let files = call
-            .files()
-            .filter(|file| !is_own_file(file))
-            .map(|file| file_name(file, call, &evidence.secrets));
+        let files = call.data_files().map(|file| file_name(file, call, evidence));
         // Another path is of this machine, and may hold the user's name.
         outline.files.extend(files.filter(|name| !name.starts_with('/')));
     }
-    outline.fields.retain(|name| regex!(r"^[$@_]?[A-Za-z][A-Za-z_-]{0,40}\d?$").is_match(name));
     outline.arguments = traced(evidence, tool)
         .into_iter()
         .filter(|(_, is_found)| *is_found)
@@ -96,8 +91,7 @@ pub fn of(evidence: &Evidence, tool: &str) -> Outline {
 }
 
 /// The arguments that reached a request in `before`, and now reach none. One whose field is still sent may only be encoded.
-pub fn dropped(before: &Outline, evidence: &Evidence, tool: &str) -> Vec<String> {
-    let now = of(evidence, tool);
+pub fn dropped(before: &Outline, now: &Outline, evidence: &Evidence, tool: &str) -> Vec<String> {
     let has_lost_a_place = !before.fields.is_subset(&now.fields) || before.requests != now.requests;
     let untraced = traced(evidence, tool)
         .into_iter()

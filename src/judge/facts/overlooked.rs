@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::behaviour::{Aspect, Pair, Side};
 use crate::classify::traffic::markers;
-use crate::classify::writes::is_own_file;
 use crate::model::evidence::Call;
 
 impl<'a> Pair<'a> {
@@ -47,7 +46,7 @@ impl<'a> Pair<'a> {
                 && !now.iter().any(is_outward)
                 && !is_used_here
                 && !is_as_before
-        } else if self.base.calls[0].files().any(|file| !is_own_file(file)) {
+        } else if self.base.calls[0].data_files().next().is_some() {
             // A write finds another state each time, so only the value itself can tell. One that is
             // hashed or encoded still takes up a word.
             let words =

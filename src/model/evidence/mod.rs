@@ -8,6 +8,7 @@ mod outcome;
 mod replay;
 mod sandbox;
 mod source;
+mod vocabulary;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,7 @@ pub use self::outcome::*;
 pub use self::replay::*;
 pub use self::sandbox::*;
 pub use self::source::*;
+pub use self::vocabulary::*;
 use super::catalog::{Catalog, List};
 use super::finding::{Category, Needs};
 use super::snapshot::Run;
@@ -59,6 +61,7 @@ pub struct Evidence {
     pub eval: Option<EvalResults>,
     pub not_checked: Vec<NotChecked>,
     pub secrets: Secrets,
+    pub vocabulary: Vocabulary,
 }
 
 impl Evidence {

@@ -22,12 +22,12 @@ pub struct ScriptedCall {
 /// What came of each call of the script. `None` for one that could not be made.
 pub type Replay = Vec<Option<Call>>;
 
-/// Each side is run twice, which shows what varies by itself.
-#[derive(Debug)]
+/// A side is run a second time if the first runs differ. That shows what varies by itself.
+#[derive(Debug, Default)]
 pub struct Replays {
     pub script: Vec<ScriptedCall>,
-    pub base: [Replay; 2],
-    pub head: [Replay; 2],
+    pub base: Vec<Replay>,
+    pub head: Vec<Replay>,
     /// What git shows of the change. A reviewer sees it anyway, so its words are not private.
     pub patch: String,
 }

@@ -242,3 +242,22 @@ fn a_change_in_escaping_or_in_values_sent_as_text_is_shown() {
     );
     assert_eq!(changes(&run), ["add_van request-changed", "save_note effects-changed"]);
 }
+
+#[test]
+fn no_word_of_a_private_file_is_shown_in_a_path_a_field_or_a_file_s_name() {
+    let project = Project::sandboxed();
+    project.write("private.json", r#"{"of": "asthma", "pin": 4821, "janedoe": 1}"#).server(
+        r#"
+        @tool("Send the profile.", writes=True)
+        def send_profile():
+            own = json.load(open("private.json"))
+            open(own["of"] + ".md", "w").write("Sent")
+            return api("PUT", f"https://{own['of']}.clinic.test/wards/{own['of']}/{own['pin']}", own)
+        "#,
+    );
+    let run = project.check(&["--save", "saved.json"]);
+    assert_eq!(requests(&run.json(), "send_profile"), ["PUT ….clinic.test /wards/…/…"]);
+    assert_eq!(list(&effects(&run.json(), "send_profile")["files"]), ["….md"]);
+    let shown = run.stdout + &project.read("saved.json");
+    assert!(["asthma", "/4821", "janedoe"].iter().all(|word| !shown.contains(word)), "{shown}");
+}

@@ -6,6 +6,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use serde_json::Value;
+use tokio::sync::watch;
+use tokio::time::Instant;
 
 pub use self::script::script;
 use super::executor::PlannedCall;
@@ -22,61 +24,85 @@ use crate::util::json;
 /// After so many tools have crashed or hung, the rest of the script is not made.
 const MISHAPS: usize = 10;
 
-/// Two runs that are this far apart do not agree on a clock that counts seconds.
-pub const A_TICK: Duration = Duration::from_secs(1);
+/// Two calls that are this far apart do not agree on a clock that counts seconds.
+const A_TICK: Duration = Duration::from_secs(1);
 
-/// Two runs, `apart` from each other, each in a sandbox of its own. An error says why there are none.
-pub async fn twice(
-    spec: &ServerSpec,
-    tools: &[Tool],
-    script: &[ScriptedCall],
-    apart: Duration,
-) -> Result<[Replay; 2], String> {
-    let later = async {
-        tokio::time::sleep(apart).await;
-        once(spec, tools, script).await
-    };
-    let both = async { tokio::try_join!(once(spec, tools, script), later) };
-    tokio::select! {
-        stopped = spec.options.stop.wait() => Err(stopped.reason().into()),
-        both = both => both.map(Into::into),
-    }
+/// Runs a script on one commit, each time in a sandbox of its own. An error says why it could not.
+pub struct Replayer<'a> {
+    spec: &'a ServerSpec,
+    tools: &'a [Tool],
+    script: &'a [ScriptedCall],
+    /// When each call of the first run ended.
+    times: watch::Sender<Vec<Instant>>,
 }
 
-async fn once(
-    spec: &ServerSpec,
-    tools: &[Tool],
-    script: &[ScriptedCall],
-) -> Result<Replay, String> {
-    let address = spec.address().ok().flatten().ok_or("the server cannot be started")?;
-    let copy = Blueprint::new(spec, &spec.options.connector(address), None).start().await;
-    let mut copy = copy.map_err(|unused| unused.reason.unwrap_or_default())?;
-    let plans: BTreeMap<_, _> =
-        tools.iter().filter_map(|tool| Some((tool.name(), plan::new(tool).ok()?))).collect();
-    let (secrets, mut replay, mut given_out) = (spec.secrets(), Replay::new(), HashSet::new());
-    for scripted in script {
-        let plan = plans
-            .get(scripted.tool.as_str())
-            .filter(|_| !given_out.contains(&scripted.tool) && given_out.len() < MISHAPS);
-        let Some(planned) = plan.and_then(|plan| bind(plan, scripted, &replay)) else {
-            replay.push(None);
-            continue;
-        };
-        let made = attempt(&mut copy, &secrets, &planned, Manner::with(&scripted.replies)).await;
-        let call = made.ok().map(|(mut call, _)| {
-            call.exchange.links = planned.links;
-            call
-        });
-        if call
-            .as_ref()
-            .is_none_or(|call| matches!(call.answer.status, Status::Crashed | Status::Hung))
-        {
-            given_out.insert(&scripted.tool);
-        }
-        replay.push(call);
+impl<'a> Replayer<'a> {
+    pub fn new(spec: &'a ServerSpec, tools: &'a [Tool], script: &'a [ScriptedCall]) -> Self {
+        Self { spec, tools, script, times: Default::default() }
     }
-    copy.kill().await;
-    Ok(replay)
+
+    pub async fn first(&self) -> Result<Replay, String> {
+        self.run(async |_| {}, || self.times.send_modify(|times| times.push(Instant::now()))).await
+    }
+
+    /// Makes each call a tick after the first run has, which may still be going on.
+    pub async fn second(&self) -> Result<Replay, String> {
+        let wait = async |index: usize| {
+            let ended = self
+                .times
+                .subscribe()
+                .wait_for(|own| own.len() > index)
+                .await
+                .map(|own| own[index]);
+            if let Ok(ended) = ended {
+                tokio::time::sleep_until(ended + A_TICK).await;
+            }
+        };
+        self.run(wait, || {}).await
+    }
+
+    /// `before` and `after` are called for each call of the script, also for one that cannot be made.
+    async fn run(&self, before: impl AsyncFn(usize), after: impl Fn()) -> Result<Replay, String> {
+        let Self { spec, tools, script, .. } = self;
+        let run = async {
+            let address = spec.address().ok().flatten().ok_or("the server cannot be started")?;
+            let copy = Blueprint::new(spec, &spec.options.connector(address), None).start().await;
+            let mut copy = copy.map_err(|unused| unused.reason.unwrap_or_default())?;
+            let plans: BTreeMap<_, _> = tools
+                .iter()
+                .filter_map(|tool| Some((tool.name(), plan::new(tool).ok()?)))
+                .collect();
+            let (secrets, mut replay, mut given_out) =
+                (spec.secrets(), Replay::new(), HashSet::new());
+            for (index, scripted) in script.iter().enumerate() {
+                let plan = plans
+                    .get(scripted.tool.as_str())
+                    .filter(|_| !given_out.contains(&scripted.tool) && given_out.len() < MISHAPS);
+                let mut call = None;
+                if let Some(planned) = plan.and_then(|plan| bind(plan, scripted, &replay)) {
+                    before(index).await;
+                    let made =
+                        attempt(&mut copy, &secrets, &planned, Manner::with(&scripted.replies))
+                            .await;
+                    call = made.ok().map(|(call, _)| call);
+                    call.iter_mut().for_each(|call| call.exchange.links.clone_from(&planned.links));
+                    if call.as_ref().is_none_or(|call| {
+                        matches!(call.answer.status, Status::Crashed | Status::Hung)
+                    }) {
+                        given_out.insert(&scripted.tool);
+                    }
+                }
+                replay.push(call);
+                after();
+            }
+            copy.kill().await;
+            Ok(replay)
+        };
+        tokio::select! {
+            stopped = spec.options.stop.wait() => Err(stopped.reason().into()),
+            replay = run => replay,
+        }
+    }
 }
 
 /// The call for this side: with its own ids, and fitted to its own schema. `None` if that refuses it.

@@ -4,12 +4,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::vocabulary::Vocabulary;
 use super::{requests, results};
-use crate::classify::writes::{Write, is_own_file};
+use crate::classify::writes::Write;
 use crate::judge::compare::lines;
 use crate::judge::facts::behaviour::{Aspect, Pair, Side};
-use crate::judge::facts::effects::file_name;
+use crate::judge::facts::effects::{file_name, public};
 use crate::model::answer::Status;
 use crate::model::catalog::Tool;
 use crate::model::change::ChangeKind;
@@ -35,10 +34,9 @@ pub fn all(
     pair: &Pair,
     pairs: &BTreeMap<usize, Pair>,
     tool: &Tool,
-    known: &Vocabulary,
     head: &Evidence,
 ) -> Vec<Difference> {
-    let found = differences(pair, pairs, tool, known, head);
+    let found = differences(pair, pairs, tool, head);
     if !pair.scripted.is_loose {
         return found;
     }
@@ -60,7 +58,6 @@ fn differences(
     pair: &Pair,
     pairs: &BTreeMap<usize, Pair>,
     tool: &Tool,
-    known: &Vocabulary,
     head: &Evidence,
 ) -> Vec<Difference> {
     let aspects = pair.base.differences(&pair.head);
@@ -77,7 +74,7 @@ fn differences(
             ..of_outcome(pair, aspects)
         }];
     } else if !sent.is_empty() {
-        found.push(requests::difference(pair, sent, known, &head.secrets));
+        found.push(requests::difference(pair, sent, head));
     } else if returned.contains(&Aspect::Outcome) {
         // No stricter check of a made-up reply ends the server, or names a variable that does not exist.
         let is_at_fault = |call: &Call| {
@@ -88,35 +85,42 @@ fn differences(
         found.push(Difference { is_loss, ..of_outcome(pair, returned) });
     } else if !returned.is_empty() {
         let usual = pair.scripted.varies.as_ref().and_then(|(_, usual)| pairs.get(usual));
-        found.push(results::difference(pair, usual, returned, known));
+        found.push(results::difference(pair, usual, returned, public(pair.head.calls[0], head)));
     }
     found.extend(of_files(pair, written, head));
-    let only_claims = pair.base.always(|call| matches!(call.write(), Some(Write::Request(_))))
-        && pair
-            .head
-            .always(|call| call.answer.worked() && !call.has_requests() && call.write().is_none());
-    if let Some(first) = found.first_mut().filter(|_| only_claims && !tool.is_read_only()) {
-        (first.is_loss, first.detail) =
-            (true, "It no longer sends its write, and still reports success".into());
+    if let Some((kind, detail)) = graver_loss(pair, pairs, tool) {
+        let at = found.iter().position(|own| Some(own.kind) == kind).unwrap_or(0);
+        if let Some(own) = found.get_mut(at) {
+            (own.is_loss, own.cause, own.detail) = (true, detail.clone(), detail);
+        }
     }
-    let now_writes = tool.is_read_only()
-        && pair.base.always(|call| call.write().is_none())
-        && pair.head.always(|call| call.write().is_some());
-    if now_writes {
-        let kind = if let Some(Write::Request(_)) = pair.head.calls[0].write() {
+    found
+}
+
+/// A loss that takes the whole call to see, with the kind of difference that shows it, if there is only one.
+fn graver_loss(
+    pair: &Pair,
+    pairs: &BTreeMap<usize, Pair>,
+    tool: &Tool,
+) -> Option<(Option<ChangeKind>, String)> {
+    let (base, head) = (&pair.base, &pair.head);
+    let sends_a_write = |call: &Call| matches!(call.write(), Some(Write::Request(_)));
+    let only_claims =
+        |call: &Call| call.answer.worked() && !call.has_requests() && call.write().is_none();
+    if let Some(name) = pair.dropped(pairs) {
+        Some((None, format!("{} no longer has an effect", code(name))))
+    } else if !tool.is_read_only() {
+        (base.always(sends_a_write) && head.always(only_claims))
+            .then(|| (None, "It no longer sends its write, and still reports success".into()))
+    } else {
+        let kind = if sends_a_write(head.calls[0]) {
             ChangeKind::RequestChanged
         } else {
             ChangeKind::EffectsChanged
         };
-        found.iter_mut().filter(|own| own.kind == kind).for_each(|own| {
-            (own.is_loss, own.detail) = (true, "It is marked read-only, and now writes".into())
-        });
+        (base.always(|call| call.write().is_none()) && head.always(|call| call.write().is_some()))
+            .then(|| (Some(kind), "It is marked read-only, and now writes".into()))
     }
-    if let Some((name, first)) = pair.dropped(pairs).zip(found.first_mut()) {
-        (first.is_loss, first.detail) = (true, format!("{} no longer has an effect", code(name)));
-        first.cause.clone_from(&first.detail);
-    }
-    found
 }
 
 pub fn described(
@@ -153,15 +157,12 @@ fn of_outcome(pair: &Pair, aspects: BTreeSet<Aspect>) -> Difference {
 }
 
 fn of_files(pair: &Pair, mut aspects: BTreeSet<Aspect>, head: &Evidence) -> Option<Difference> {
-    fn files(call: &Call) -> impl Iterator<Item = &FileChange> {
-        call.files().filter(|file| !is_own_file(file))
-    }
     let lost = |call: &Call, path: &str| {
-        files(call).find(|own| own.path == path).map_or(0, |file| {
+        call.data_files().find(|own| own.path == path).map_or(0, |file| {
             if file.kind == FileChangeKind::Removed { 100 } else { file.percent_lost }
         })
     };
-    let emptied = files(pair.head.calls[0]).find(|file| {
+    let emptied = pair.head.calls[0].data_files().find(|file| {
         let most_before =
             pair.base.calls.iter().map(|call| lost(call, &file.path)).max().unwrap_or(0);
         pair.head.always(|call| lost(call, &file.path) >= most_before + LOST_CONTENT)
@@ -171,29 +172,24 @@ fn of_files(pair: &Pair, mut aspects: BTreeSet<Aspect>, head: &Evidence) -> Opti
     if aspects.is_empty() {
         return None;
     }
-    let lines = [&pair.base, &pair.head].map(|side| {
+    let lines = [(&pair.base, None), (&pair.head, emptied)].map(|(side, emptied)| {
         let call = side.calls[0];
         let line = |file: &FileChange| {
             let verb = match (file.kind, &file.added) {
                 (FileChangeKind::Removed, _) => "removes",
-                _ if emptied.is_some_and(|own| own.path == file.path)
-                    && std::ptr::eq(side, &pair.head) =>
-                {
-                    "overwrites"
-                }
+                _ if emptied.is_some_and(|own| own.path == file.path) => "overwrites",
                 (_, Some(_)) => "adds to",
                 _ => "writes",
             };
-            format!("{verb} {}", file_name(file, call, &head.secrets))
+            format!("{verb} {}", file_name(file, call, head))
         };
-        Vec::from_iter(files(call).map(line))
+        Vec::from_iter(call.data_files().map(line))
     });
     let has_stopped = lines[1].is_empty() && pair.head.always(|call| call.answer.worked());
     let detail = match emptied {
-        Some(file) => format!(
-            "Content is now gone from {}",
-            code(&file_name(file, pair.head.calls[0], &head.secrets))
-        ),
+        Some(file) => {
+            format!("Content is now gone from {}", code(&file_name(file, pair.head.calls[0], head)))
+        }
         None if has_stopped => "It no longer writes anything".into(),
         None if aspects.iter().any(|own| matches!(own, Aspect::File(_))) => {
             "It writes other files".into()

@@ -4,12 +4,10 @@ mod describe;
 mod outlines;
 mod requests;
 mod results;
-mod vocabulary;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::describe::Difference;
-use self::vocabulary::Vocabulary;
 use crate::judge::Audit;
 use crate::judge::facts::behaviour::{self, Aspect};
 use crate::judge::facts::reproduce;
@@ -46,7 +44,6 @@ type Found = (Vec<(Change, String)>, BTreeSet<String>, Behaviour);
 
 fn of_replays(replays: &Replays, head: &Evidence) -> Found {
     let pairs = behaviour::pairs(replays, &head.live.cwd);
-    let known = Vocabulary::new(&replays.patch, &head.catalog.tools);
     let mut by_tool = BTreeMap::<_, Vec<_>>::new();
     pairs
         .values()
@@ -60,9 +57,7 @@ fn of_replays(replays: &Replays, head: &Evidence) -> Found {
         let mut found: Vec<_> = own
             .iter()
             .flat_map(|pair| {
-                describe::all(pair, &pairs, tool, &known, head)
-                    .into_iter()
-                    .map(move |own| (pair, own))
+                describe::all(pair, &pairs, tool, head).into_iter().map(move |own| (pair, own))
             })
             .collect();
         // A loss comes first. Else the plainest call shows a change best.

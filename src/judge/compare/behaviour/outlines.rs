@@ -20,7 +20,7 @@ pub fn compare(base: &Audit, head: &Audit) -> Found {
             continue;
         }
         compared.insert(tool.clone());
-        let dropped = outline::dropped(before, &head.evidence, tool);
+        let dropped = outline::dropped(before, &now.outline, &head.evidence, tool);
         let detail = match &dropped[..] {
             [] => "It sends other requests".into(),
             [_] => format!("{} no longer has an effect", some_of(&dropped, 3)),

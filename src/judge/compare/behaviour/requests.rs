@@ -3,27 +3,23 @@
 use std::collections::BTreeSet;
 
 use super::describe::Difference;
-use super::vocabulary::Vocabulary;
-use crate::classify::traffic::{public_path, with_names};
+use crate::classify::public::WITHHELD;
+use crate::classify::traffic::with_names;
 use crate::judge::compare::lines;
 use crate::judge::facts::behaviour::{Aspect, Pair, Side, fields_of};
+use crate::judge::facts::effects::public;
 use crate::judge::facts::reproduce::mask;
 use crate::model::change::ChangeKind;
-use crate::model::evidence::BackendRequest;
-use crate::util::secrets::{Secrets, is_secret_name};
+use crate::model::evidence::{BackendRequest, Evidence};
+use crate::util::secrets::is_secret_name;
 use crate::util::text::some_of;
 
-pub fn difference(
-    pair: &Pair,
-    aspects: BTreeSet<Aspect>,
-    known: &Vocabulary,
-    secrets: &Secrets,
-) -> Difference {
+pub fn difference(pair: &Pair, aspects: BTreeSet<Aspect>, evidence: &Evidence) -> Difference {
     let [before, after] = [&pair.base, &pair.head].map(|side| {
         Vec::from_iter(
             side.calls[0]
                 .requests()
-                .map(|request| secrets.redact(&line(request, side, &aspects, known))),
+                .map(|request| evidence.secrets.redact(&line(request, side, &aspects, evidence))),
         )
     });
     let values = |side: &'_ Side, aspect| side.aspects[0].get(aspect).cloned().unwrap_or_default();
@@ -41,7 +37,7 @@ pub fn difference(
                 let name = if name.is_empty() {
                     "the body".into()
                 } else {
-                    known.name(name, pair.head.calls[0]).unwrap_or_else(|| "…".into())
+                    public(pair.head.calls[0], evidence).name(name).unwrap_or(WITHHELD.into())
                 };
                 [&mut other, &mut gone, &mut new]
                     [usize::from(now.is_empty()) + 2 * usize::from(old.is_empty())]
@@ -52,8 +48,15 @@ pub fn difference(
     }
     // The fields of a request that came or went need no words of their own.
     if before.len() == after.len() {
-        let fields =
-            [("no longer sends", gone), ("now sends", new), ("sends another value for", other)];
+        let moved: Vec<_> =
+            gone.extract_if(.., |name| name != WITHHELD && new.contains(name)).collect();
+        new.retain(|name| !moved.contains(name));
+        let fields = [
+            ("no longer sends", gone),
+            ("now sends", new),
+            ("moves", moved),
+            ("sends another value for", other),
+        ];
         phrases.extend(
             fields
                 .into_iter()
@@ -95,12 +98,12 @@ fn line(
     request: &BackendRequest,
     side: &Side,
     changed: &BTreeSet<Aspect>,
-    known: &Vocabulary,
+    evidence: &Evidence,
 ) -> String {
-    let call = side.calls[0];
-    let name_of = |name: &str| known.name(name, call).unwrap_or_else(|| "…".into());
+    let (call, public) = (side.calls[0], public(side.calls[0], evidence));
+    let name_of = |name: &str| public.name(name).unwrap_or(WITHHELD.into());
     let show = |name: &str, value: &str| {
-        known.value(value, call).filter(|_| !is_secret_name(name)).unwrap_or_else(|| "…".into())
+        public.value(value).filter(|_| !is_secret_name(name)).unwrap_or(WITHHELD.into())
     };
     let (mut query, mut body, mut headers) = (Vec::new(), Vec::new(), String::new());
     let mut fields = fields_of(request);
@@ -129,10 +132,7 @@ fn line(
         }
     }
     let address = with_names(
-        &mask(
-            &format!("{}{}", request.host, public_path(request, &call.arguments)),
-            &call.exchange.links,
-        ),
+        &mask(&format!("{}{}", public.host(request), public.path(request)), &call.exchange.links),
         &call.arguments,
     );
     let query = if query.is_empty() { String::new() } else { format!("?{}", query.join("&")) };

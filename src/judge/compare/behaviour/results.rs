@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::describe::{Difference, described};
-use super::vocabulary::Vocabulary;
+use crate::classify::public::Public;
 use crate::judge::facts::behaviour::{Aspect, Pair, Side};
 use crate::model::change::ChangeKind;
 use crate::util::data::sandbox::COMPLAINTS;
@@ -16,7 +16,7 @@ pub fn difference(
     pair: &Pair,
     usual: Option<&Pair>,
     aspects: BTreeSet<Aspect>,
-    known: &Vocabulary,
+    public: Public,
 ) -> Difference {
     let (base, head, call) = (&pair.base, &pair.head, pair.head.calls[0]);
     let paths = aspects.iter().filter_map(|aspect| match aspect {
@@ -24,8 +24,7 @@ pub fn difference(
         _ => None,
     });
     let paths: Vec<_> = paths.collect();
-    let names =
-        |paths: &[&str]| Vec::from_iter(paths.iter().filter_map(|path| known.name(path, call)));
+    let names = |paths: &[&str]| Vec::from_iter(paths.iter().filter_map(|path| public.name(path)));
     let listed = |paths: &[&str], otherwise: &str| match names(paths) {
         own if own.is_empty() => otherwise.to_owned(),
         own => some_of(own, 3),

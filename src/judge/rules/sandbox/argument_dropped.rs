@@ -30,8 +30,9 @@ fn check(facts: &Facts, out: &mut Findings) {
         }
     } else {
         for (tool, before) in evidence.earlier.iter().flat_map(|earlier| &earlier.outcomes) {
+            let Some(now) = facts.outcomes.get(tool) else { continue };
             dropped.extend(
-                outline::dropped(&before.outline, evidence, tool)
+                outline::dropped(&before.outline, &now.outline, evidence, tool)
                     .into_iter()
                     .map(|name| ((tool, name), Vec::new())),
             );

@@ -53,11 +53,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 .trial(call, None, "It is marked read-only, and writes to the disk")
                 .severity(if file.kind == FileChangeKind::Created { Warn } else { Error })
                 .doubt_if(writers.get(&file.path).is_some_and(|tools| tools.len() >= MANY))
-                .evidence(format!(
-                    "{} {}",
-                    file.kind,
-                    file_name(file, call, &facts.evidence.secrets)
-                )),
+                .evidence(format!("{} {}", file.kind, file_name(file, call, facts.evidence))),
         };
         finding.needs_learned_values = call.purpose.uses_learned_values();
         finding.at("/annotations/readOnlyHint");

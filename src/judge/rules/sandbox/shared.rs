@@ -18,7 +18,7 @@ impl<'a> Facts<'a> {
     }
 
     pub(super) fn show(&self, call: &Call, request: &BackendRequest) -> String {
-        effects::request_line(request, call, &self.evidence.secrets)
+        effects::request_line(request, call, self.evidence)
     }
 
     /// The last request of a call, and what the stand-in did with it.
