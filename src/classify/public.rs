@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::result::fields::is_usual;
 use super::traffic::with_names;
-use crate::model::evidence::{BackendRequest, MADE_UP, MARKER, Vocabulary};
+use crate::model::evidence::{BackendRequest, MADE_UP, MARKER, Vocabulary, plain};
 use crate::util::data::sandbox::{PATH_WORDS, STAMP};
 use crate::util::json;
 use crate::util::secrets::looks_random;
@@ -82,7 +82,7 @@ impl Public<'_> {
         own.replace_all(&decoded, "").is_empty()
             || json::string_values(self.arguments).contains(&decoded.as_str())
             || json::members(self.arguments)
-                .any(|(_, own)| own.is_number() && own.to_string() == decoded)
+                .any(|(_, own)| own.is_number() && plain(own) == decoded)
     }
 
     /// A request's path. A step that could be a key, as that of a webhook is, is left out even if the code has it.

@@ -4,7 +4,7 @@ use crate::util::text::{clip, sentences, squeeze};
 
 /// How many lines are shown of each side, and how long each may be.
 const LINES: usize = 6;
-const WIDTH: usize = 300;
+pub const WIDTH: usize = 300;
 
 /// The lines that only `before` has, and then those that only `after` has.
 pub fn between(before: &[String], after: &[String]) -> Vec<String> {

@@ -12,7 +12,7 @@ use crate::judge::facts::reproduce::mask;
 use crate::model::change::ChangeKind;
 use crate::model::evidence::{BackendRequest, Evidence};
 use crate::util::secrets::is_secret_name;
-use crate::util::text::some_of;
+use crate::util::text::{clip, some_of};
 
 pub fn difference(pair: &Pair, aspects: BTreeSet<Aspect>, evidence: &Evidence) -> Difference {
     let [before, after] = [&pair.base, &pair.head].map(|side| {
@@ -68,11 +68,16 @@ pub fn difference(pair: &Pair, aspects: BTreeSet<Aspect>, evidence: &Evidence) -
         "It {}",
         if phrases.is_empty() { "sends other requests".into() } else { phrases.join(", and ") }
     );
+    let mut diff = lines::between(&before, &after);
+    if diff.is_empty() {
+        // What differs is withheld, so the line says only which request it is in.
+        diff.extend(after.first().map(|line| format!(" {}", clip(line, lines::WIDTH))));
+    }
     Difference {
         kind: ChangeKind::RequestChanged,
         is_loss: false,
         detail,
-        diff: lines::between(&before, &after),
+        diff,
         aspects,
         cause,
     }
