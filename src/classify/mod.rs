@@ -13,9 +13,13 @@
 
 pub mod effect;
 pub mod experiment;
+pub mod forms;
+pub mod growth;
 pub mod hiding;
+pub mod operation;
 mod outcome;
 pub mod parameter;
+pub mod properties;
 pub mod public;
 pub mod result;
 pub mod startup;

@@ -15,6 +15,14 @@ pub fn markers(text: &str) -> impl Iterator<Item = &str> {
     regex!(r"{MARKER}[0-9a-f]{6}", MARKER).find_iter(text).map(|found| found.as_str())
 }
 
+/// `text` with another marker for each of its own. The same salt turns them back.
+pub fn salted(text: &str, salt: u32) -> String {
+    let other = |found: &regex::Captures| {
+        format!("{MARKER}{:06x}", u32::from_str_radix(&found[1], 16).unwrap_or(0) ^ salt)
+    };
+    regex!(r"{MARKER}([0-9a-f]{6})", MARKER).replace_all(text, other).into_owned()
+}
+
 fn markers_of(request: &BackendRequest) -> impl Iterator<Item = &str> {
     [&request.host, &request.target, &request.body].into_iter().flat_map(|text| markers(text))
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use url::Url;
 
 use super::protocol::{capabilities, older_era, origin};
 use super::sandboxed::HeadStart;
 use super::server::Server;
-use super::session::listing;
+use super::session::{Request, listing};
 use super::transport::discovery::{self, Discovery};
 use super::{Options, Progress, ServerSpec, Step, probes};
 use crate::model::catalog::{List, Tool};
@@ -100,7 +100,12 @@ async fn conclude(
 }
 
 async fn stop(server: &mut Server, evidence: &mut Evidence) {
-    server.session().await;
+    let connector = server.connector.clone();
+    if let Some(session) = server.session().await.filter(|_| evidence.live.tool_pages > 0) {
+        let request =
+            Request { method: "tools/list", params: &json!({}), input_schema: &Value::Null };
+        session.check_same_ids(&connector, request).await;
+    }
     match server.session.take() {
         Some(session) if session.transport() == Transport::Stdio || session.is_modern() => {
             evidence.live.shutdown = session.close().await
@@ -165,9 +170,10 @@ async fn read_list(server: &mut Server, list: List, evidence: &mut Evidence) {
     let mut first = listing::read(session, list).await;
     if list == List::Tools && first.is_whole {
         let second = listing::read(session, list).await;
-        if second.is_whole && session.saw_list_change {
+        if second.is_whole && session.list_changes > 0 {
             // The server said that it was still adding tools.
             first = second;
+            session.check_list_changes().await;
         } else if second.is_whole {
             evidence.live.relisting = difference(&first.entries, &second.entries);
         } else {

@@ -118,11 +118,8 @@ pub async fn gather(spec: &ServerSpec, progress: &Progress) -> Result<Evidence> 
         _ => Evidence::default(),
     };
     let address = spec.address()?;
-    if let Some(Address::Process(Launch { command, env, cwd, .. })) = &address {
-        let named = command.iter().skip(1).chain(env.iter().map(|(_, value)| value));
-        let folders =
-            named.filter_map(|word| cwd.join(word.rsplit('=').next()?).canonicalize().ok());
-        evidence.live.given_folders = folders.filter(|path| path.is_dir()).collect();
+    if let Some(Address::Process(launch @ Launch { command, cwd, .. })) = &address {
+        evidence.live.given_folders = launch.given_folders();
         evidence.live.cwd.clone_from(cwd);
         let scripts = command.iter().filter_map(|word| cwd.join(word).canonicalize().ok());
         for script in scripts.filter(|path| options.probes && source::tree::is_code(path)) {

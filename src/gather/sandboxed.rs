@@ -11,12 +11,13 @@ use super::ServerSpec;
 use super::launch::{Background, Obstacle, describe_failure};
 use super::probes::Writes;
 use super::sandbox::Sandbox;
+use super::sandbox::samples::Samples;
 use super::server::Server;
 use super::session::connect::Connector;
 use super::session::{Session, listing};
 use crate::model::catalog::{List, Tool};
 use crate::model::config::SandboxMode;
-use crate::model::evidence::{Failure, SandboxUse};
+use crate::model::evidence::{Failure, Incident, IncidentKind, SandboxUse};
 
 /// The least time that a copy gets to start, and how many times longer than the first start it may take.
 const LEAST_STARTUP: Duration = Duration::from_secs(10);
@@ -38,6 +39,8 @@ impl Blueprint {
         if spec.start.is_none() && spec.options.sandbox.setup.is_none() {
             spec.options.startup_timeout = spec.options.startup_timeout.min(limit);
         }
+        // Python holds a banner back in its buffer, where the server's own start does not show it.
+        spec.options.env.insert(0, ("PYTHONUNBUFFERED".into(), "1".into()));
         Self { spec, connector: connector.clone() }
     }
 
@@ -63,7 +66,11 @@ impl Blueprint {
             return Err(Obstacle::NoSandbox(anyhow!("The target cannot be started")));
         };
         let server = Server::new(self.connector.of_copy(address, spec.options.startup_timeout));
+        let samples = Samples::new(spec.launch(spec.command().unwrap_or_default()), sandbox.cwd());
         let mut copy = Sandboxed {
+            samples,
+            runs: 0,
+            banner: None,
             server,
             background: None,
             sandbox,
@@ -79,6 +86,8 @@ impl Blueprint {
         let listed = listing::read(session, List::Tools).await.entries;
         copy.tools = listed.into_iter().map(|tool| Tool::new(tool).name().to_owned()).collect();
         copy.is_misled_from_the_start = copy.sandbox.stand_in.has_misled();
+        let incidents = copy.server.connector.incidents.take();
+        copy.banner = incidents.into_iter().find(|own| own.kind == IncidentKind::Noise);
         Ok(copy)
     }
 }
@@ -128,7 +137,12 @@ pub struct Sandboxed {
     /// The process behind a URL.
     background: Option<Background>,
     pub sandbox: Arc<Sandbox>,
+    pub samples: Samples,
+    /// How many runs of the stateful phase it has had.
+    pub runs: u32,
     spec: ServerSpec,
+    /// The text that it printed to stdout as it started.
+    pub banner: Option<Incident>,
     /// The tools that it lists. They may depend on its backend.
     pub tools: HashSet<String>,
     /// It got a made-up reply, or lacked a connection, while it started.

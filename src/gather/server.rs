@@ -28,7 +28,7 @@ impl Server {
 
     /// Its tools as they are now, if it has said that they changed.
     pub async fn later_tools(&mut self) -> Vec<serde_json::Value> {
-        match self.session.as_mut().filter(|session| session.saw_list_change) {
+        match self.session.as_mut().filter(|session| session.list_changes > 0) {
             Some(session) => listing::read(session, List::Tools).await.entries,
             None => Vec::new(),
         }

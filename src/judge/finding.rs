@@ -29,6 +29,7 @@ pub struct Finding {
     pub entry: Option<String>,
     pub related: Vec<String>,
     pub reproduce: Vec<String>,
+    pub scenario: Option<String>,
     /// One request shows it, whether or not a command could be written for that.
     pub is_of_a_request: bool,
     pub pointer: Option<String>,
@@ -76,6 +77,7 @@ impl Finding {
             entry: None,
             related: Vec::new(),
             reproduce: Vec::new(),
+            scenario: None,
             is_of_a_request: false,
             extent: None,
             pointer: None,
@@ -141,6 +143,7 @@ impl Finding {
             fingerprint: own.fingerprint,
             points,
             reproduce: own.reproduce,
+            scenario: own.scenario,
             saved_tokens: own.saved_tokens,
             clients: own.impacts.iter().map(|impact| impact.client).collect(),
             impacts: own.impacts,
@@ -161,6 +164,7 @@ impl Finding {
                 evidence: None,
                 location: None,
                 reproduce: Vec::new(),
+                scenario: None,
                 flow: Vec::new(),
                 ..self.reported(0.0)
             },

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Status {
     Ok,
     /// A success that only says that what was asked for does not exist.
@@ -17,6 +17,7 @@ pub enum Status {
     Crashed,
     Hung,
     /// It asked for input, became a task, was cancelled, or could not be read.
+    #[default]
     Unfinished,
 }
 
@@ -51,7 +52,7 @@ pub struct Size {
     pub repeated_bytes: usize,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Answer {
     pub status: Status,
     /// `None` unless it is an error.
@@ -73,6 +74,12 @@ impl Answer {
     /// Whether it says no, in any way.
     pub fn is_error(&self) -> bool {
         self.status.is_error()
+    }
+
+    /// How often it holds `text`: as it is, or in the strings of its JSON.
+    pub fn count(&self, text: &str) -> usize {
+        let strings = self.data.iter().flat_map(crate::util::json::string_values);
+        self.text.matches(text).count().max(strings.map(|own| own.matches(text).count()).sum())
     }
 
     /// Whether it failed for want of credentials or a backend.

@@ -214,6 +214,10 @@ impl Tool {
         self.definition["annotations"][name].as_bool()
     }
 
+    pub fn needs_a_task(&self) -> bool {
+        self.definition["execution"]["taskSupport"] == "required"
+    }
+
     pub fn is_read_only(&self) -> bool {
         self.hint("readOnlyHint") == Some(true)
     }

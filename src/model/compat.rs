@@ -242,6 +242,16 @@ impl Observation {
 #[derive(Deserialize)]
 struct Read {
     limit: Vec<Limit>,
+    habit: Vec<Habit>,
+}
+
+/// A form in which some clients send arguments.
+#[derive(Deserialize)]
+struct Habit {
+    name: String,
+    sends: String,
+    /// Each client's name, and the report that shows it.
+    senders: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -260,6 +270,15 @@ static TESTED: LazyLock<Tested> =
 pub fn is_source(url: &str) -> bool {
     READ.limit.iter().any(|limit| limit.source == url)
         || TESTED.programs.values().any(|release| release.source == url)
+}
+
+/// A sentence that names the clients which are known to have a habit.
+pub fn senders(habit: &str) -> String {
+    let sentence = |own: &Habit| {
+        let names: Vec<_> = own.senders.keys().map(String::as_str).collect();
+        format!("Known to send {}: {}.", own.sends, names.join(", "))
+    };
+    READ.habit.iter().filter(|own| own.name == habit).map(sentence).collect()
 }
 
 /// What `fault` does to each client, the worst first. `amount` is its size, if it has one.

@@ -250,6 +250,8 @@ pub enum Expect {
     #[default]
     Success,
     Error,
+    /// Either will do.
+    Any,
 }
 
 /// A user's request, and the tool that a search should find for it.

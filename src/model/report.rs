@@ -352,6 +352,9 @@ pub struct ReportedFinding {
     /// The shortest calls that show it, as commands.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reproduce: Vec<String>,
+    /// The fewest calls that show it, as a `[[scenario]]` for the config.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<String>,
     /// The way of an argument from its tool to the call at `location`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flow: Vec<Step>,

@@ -97,7 +97,8 @@ impl FolderMap {
         base.findings.retain(|finding| !finding.is_timed);
         for own in &mut base.findings {
             // These describe a checkout that is gone.
-            (own.evidence, own.location, own.reproduce, own.flow) = Default::default();
+            (own.evidence, own.location, own.reproduce, own.scenario, own.flow) =
+                Default::default();
             let names = own.tool.iter_mut().chain(&mut own.entry).chain(&mut own.related);
             for text in names.chain([&mut own.title, &mut own.detail, &mut own.fix]) {
                 *text = secrets.redact(text);

@@ -198,6 +198,7 @@ fn rule(report: &Report, group: &[&ReportedFinding]) -> Markup {
                     (prose(&item(own)))
                     @if let Some(at) = &own.location { " " span.dim { (plain(&at.file)) ":" (at.line) } }
                     @for text in own.evidence.iter().chain(&own.reproduce) { pre { (plain(text)) } }
+                    @if let Some(text) = &own.scenario { pre { @for line in text.lines() { (plain(line)) "\n" } } }
                 } "\n"
             } }
         }

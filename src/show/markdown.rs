@@ -209,9 +209,20 @@ impl Writer<'_> {
                     .chain(finding.reproduce.iter().take(6).filter_map(|line| command(line)))
                     .map(|line| format!("<br>{line}"))
                     .collect();
+                let scenario = finding.scenario.iter().flat_map(|text| text.lines());
+                let scenario: String = scenario
+                    .filter(|line| !line.is_empty())
+                    .take(60)
+                    .map(|line| format!("\n  {}", fenced(line)))
+                    .collect();
+                let scenario = if scenario.is_empty() {
+                    scenario
+                } else {
+                    format!("\n  ```toml{scenario}\n  ```")
+                };
                 // The mark keeps a title from being read as a list or a heading of its own.
                 format!(
-                    "{}{}{}{evidence}",
+                    "{}{}{}{evidence}{scenario}",
                     if subject.is_empty() { "&#8203;" } else { &subject },
                     text(&finding.title),
                     self.link(finding.location.as_ref())

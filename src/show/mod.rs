@@ -156,6 +156,7 @@ fn message(finding: &ReportedFinding) -> String {
         finding.evidence.iter().flat_map(|text| text.lines()).map(|line| format!("Seen: {line}")),
     );
     lines.extend(finding.reproduce.iter().map(|command| format!("Try: {command}")));
+    lines.extend(finding.scenario.iter().flat_map(|text| text.lines()).map(String::from));
     lines.extend(client_effects(finding, 3).map(|(effect, source)| format!("{effect} {source}")));
     lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
 }

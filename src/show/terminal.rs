@@ -279,6 +279,9 @@ fn rule_in_full(page: &mut Page, group: &[&ReportedFinding], most: usize) {
         }
         // A command is not wrapped, so that it can be copied.
         finding.reproduce.iter().for_each(|command| page.line(&[(DIM, "    $ "), (DIM, command)]));
+        let scenario =
+            finding.scenario.iter().flat_map(|text| text.lines()).filter(|line| !line.is_empty());
+        scenario.for_each(|line| page.line(&[(DIM, "    "), (DIM, line)]));
     }
     if shown.len() < group.len() {
         page.line(&[(DIM, &format!("    and {} more", thousands(group.len() - shown.len())))]);

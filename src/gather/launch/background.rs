@@ -53,11 +53,12 @@ impl Background {
 
     /// Waits for the process itself, and not for the rest of its group.
     pub async fn exit_within(&mut self, limit: Duration) -> Option<ExitStatus> {
+        let began = std::time::Instant::now();
         // Waiting would close its input.
         let exit = async {
             loop {
                 match self.process.child.inner_mut().try_wait() {
-                    Ok(None) => sleep(POLL / 5).await,
+                    Ok(None) => sleep((began.elapsed() / 8).min(POLL / 5)).await,
                     ended => return ended.ok().flatten(),
                 }
             }

@@ -43,6 +43,14 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// The folders that its arguments and its own variables name.
+    pub fn given_folders(&self) -> Vec<PathBuf> {
+        let named = self.command.iter().skip(1).chain(self.env.iter().map(|(_, value)| value));
+        let paths =
+            named.filter_map(|word| self.cwd.join(word.rsplit('=').next()?).canonicalize().ok());
+        paths.filter(|path| path.is_dir()).collect()
+    }
+
     /// Finds the program as a shell would, `npx.cmd` and its like included.
     pub fn program(&self) -> Result<PathBuf, String> {
         let name = self.command.first().map_or("", String::as_str);

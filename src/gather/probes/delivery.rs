@@ -12,7 +12,7 @@ use crate::gather::sandbox::stand_in::Script;
 use crate::gather::sandboxed::Sandboxed;
 use crate::gather::server::Server;
 use crate::gather::session::{Request, Session};
-use crate::model::evidence::{Effects, Exchange, Failure};
+use crate::model::evidence::{Effects, Exchange, Failure, NEEDS_A_BACKEND};
 
 const OVERRUN: Skip = "it went over the sandbox's limit on memory or processes";
 
@@ -78,7 +78,7 @@ async fn deliver(
     let send = async {
         match delivery {
             Delivery::Once => vec![session.ask(request).await],
-            Delivery::TwiceAtOnce => session.ask_twice(request).await.into(),
+            Delivery::TwiceAtOnce => session.ask_both([request; 2]).await.into(),
             Delivery::Cancelled(latency) => vec![Err(cancel(session, request, latency).await)],
         }
     };
@@ -135,12 +135,32 @@ pub async fn inside(
     delivery: Delivery,
 ) -> Result<Delivered, Skip> {
     loop {
-        let watch = Watch::begin(copy, Script::default()).await?;
+        let watch = Watch::begin(copy, request, Script::default()).await?;
         let delivered = watch.deliver(copy, request, delivery, Patience::USUAL).await?;
         if let Some(delivered) = watch.end(copy, request, delivered).await? {
             return Ok(delivered);
         }
     }
+}
+
+/// Makes two requests at once in the sandbox. Each exchange has the effects of both.
+pub async fn both_inside(
+    copy: &mut Sandboxed,
+    requests: [Request<'_>; 2],
+) -> Result<Vec<Exchange>, Skip> {
+    copy.samples.lay_for(&requests[1].params.to_string()).await;
+    let watch = Watch::begin(copy, requests[0], Script::default()).await?;
+    let responses = copy.server.session.as_mut().ok_or(LOST)?.ask_both(requests).await.into();
+    let delivered = Delivered {
+        responses,
+        latency: None,
+        reported_progress: false,
+        log: Vec::new(),
+        effects: None,
+    };
+    let delivered = watch.end(copy, requests[0], delivered).await?.ok_or(NEEDS_A_BACKEND)?;
+    let exchanges = delivered.exchanges(requests[0]).into_iter().zip(requests);
+    Ok(exchanges.map(|(own, request)| Exchange { params: request.params.clone(), ..own }).collect())
 }
 
 /// One call in the sandbox, from before it is sent until its effects have been read.
@@ -150,7 +170,12 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub async fn begin(copy: &mut Sandboxed, script: Script) -> Result<Self, Skip> {
+    pub async fn begin(
+        copy: &mut Sandboxed,
+        request: Request<'_>,
+        script: Script,
+    ) -> Result<Self, Skip> {
+        copy.samples.lay_for(&request.params.to_string()).await;
         copy.session().await.ok_or(LOST)?;
         copy.server.connector.incidents.take();
         let sandbox = copy.sandbox.clone();
@@ -190,6 +215,7 @@ impl Watch {
         let name = request.params["name"].as_str().unwrap_or_default();
         if let Some(effects) = &mut delivered.effects {
             effects.was_misled = self.was_misled;
+            effects.files.iter().for_each(|change| copy.samples.note(change));
             traffic::set_aside(effects, name, delivered.responses.iter().all(has_result));
         }
         let has_ended = delivered

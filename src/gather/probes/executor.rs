@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::delivery::{self, Delivery};
 use super::places::{Next, Place, Places};
 use super::policy::{self, Policy};
+use super::sweep::worker::attempt_both;
 use super::{Settings, retry};
 use crate::classify::result;
 use crate::classify::writes::Write;
@@ -17,7 +18,8 @@ use crate::gather::session::Request;
 use crate::model::answer::{Answer, Cause, Status};
 use crate::model::catalog::Tool;
 use crate::model::evidence::{
-    Aim, Call, Exchange, Failure, Link, Probes, Purpose, SandboxUse, Sequel, Trial, plain,
+    Aim, Call, Exchange, Failure, IncidentKind, Link, NEEDS_A_BACKEND, Probes, Purpose, SandboxUse,
+    Sequel, Trial, plain,
 };
 use crate::util::data::errors;
 use crate::util::secrets::Secrets;
@@ -55,6 +57,19 @@ pub struct PlannedCall<'a> {
 impl<'a> PlannedCall<'a> {
     pub fn new(tool: &'a Tool, purpose: Purpose, arguments: Value) -> Self {
         Self { tool, purpose, arguments, links: Vec::new() }
+    }
+
+    /// A tool that runs only as a task is asked for one.
+    pub fn params(&self) -> Value {
+        let mut params = json!({"name": self.tool.name(), "arguments": self.arguments});
+        if self.tool.needs_a_task() {
+            params["task"] = json!({});
+        }
+        params
+    }
+
+    pub fn request<'p>(&'p self, params: &'p Value) -> Request<'p> {
+        Request { method: "tools/call", params, input_schema: self.tool.input_schema() }
     }
 
     /// The call, now that it has been made.
@@ -133,7 +148,15 @@ impl<'a> Executor<'a> {
     /// Starts a copy of the server in a sandbox, and notes whether that worked.
     pub async fn open_sandbox(&mut self, head_start: HeadStart, blueprint: &Blueprint) {
         match head_start.or_start(blueprint).await {
-            Ok(copy) => (self.places.sandbox, self.record.sandbox) = (Some(copy), SandboxUse::USED),
+            Ok(copy) => {
+                if let Some(banner) = &copy.banner {
+                    let what =
+                        "With unbuffered output, the server prints text to stdout as it starts";
+                    self.places.incidents.note(IncidentKind::BufferedNoise, what, &banner.sample);
+                }
+                self.record.stateful.samples = copy.samples.folder();
+                (self.places.sandbox, self.record.sandbox) = (Some(copy), SandboxUse::USED)
+            }
             Err(unused) => self.record.sandbox = unused,
         }
     }
@@ -201,6 +224,19 @@ impl<'a> Executor<'a> {
             .into_iter()
             .reduce(|a, b| if a.answer.worked() { merge(b, a) } else { merge(a, b) });
         Ok(self.keep(worse.ok_or(LOST)?))
+    }
+
+    /// Makes two of the config's calls at once in the sandbox, and gives the index of the first.
+    pub async fn call_both(&mut self, planned: [&PlannedCall<'_>; 2]) -> Result<usize, Skip> {
+        planned.iter().try_for_each(|own| self.admit(Outgoing::Call(own, Delivery::Once)))?;
+        let copy = self.places.sandbox.as_mut().ok_or(NO_SANDBOX)?;
+        let calls = attempt_both(copy, self.policy.secrets, planned).await?;
+        if calls.iter().any(Call::has_requests) {
+            return Err(NEEDS_A_BACKEND);
+        }
+        let first = self.record.calls.len();
+        self.record.calls.extend(calls);
+        Ok(first)
     }
 
     /// Makes a call that usually takes `latency`, and cancels it if it is not answered at once.
@@ -439,9 +475,8 @@ impl<'a> Executor<'a> {
         patience: Option<Duration>,
     ) -> Result<Vec<(Exchange, Answer)>, Skip> {
         let (method, params, links, input_schema, delivery) = match outgoing {
-            Outgoing::Call(PlannedCall { tool, arguments, links, .. }, delivery) => {
-                let params = json!({"name": tool.name(), "arguments": arguments});
-                ("tools/call", params, &links[..], tool.input_schema(), delivery)
+            Outgoing::Call(planned @ PlannedCall { tool, links, .. }, delivery) => {
+                ("tools/call", planned.params(), &links[..], tool.input_schema(), delivery)
             }
             Outgoing::Fetch { method, params, links, .. } => {
                 (method, params.clone(), links, &Value::Null, Delivery::Once)

@@ -4,6 +4,7 @@ mod arguments;
 mod delivery;
 mod executor;
 pub(super) mod for_llm;
+mod forms;
 mod harmless;
 mod harvest;
 mod parameters;
@@ -16,6 +17,7 @@ mod policy;
 mod pool;
 pub mod replay;
 mod retry;
+mod stateful;
 mod statements;
 mod sweep;
 mod variations;
@@ -31,7 +33,9 @@ use super::server::Server;
 use super::{Options, Progress, ServerSpec};
 use crate::model::catalog::Tool;
 use crate::model::config::{self, SandboxMode};
-use crate::model::evidence::{Call, Evidence, Failure, NEEDS_A_BACKEND, State};
+use crate::model::evidence::{
+    Call, Evidence, Failure, NEEDS_A_BACKEND, NEEDS_THE_SANDBOX, State, Stateful,
+};
 use crate::model::scenario::Scenario;
 
 #[derive(Clone, Debug, Default)]
@@ -87,6 +91,8 @@ pub(super) async fn run(
         progress,
         pool: Pool::in_folder(&live.cwd),
         plans: Vec::new(),
+        recipes: Vec::new(),
+        runs_tasks: live.runs_tasks(),
     };
     for phase in PHASES {
         engine.run(phase).await;
@@ -140,9 +146,18 @@ pub(super) fn account(evidence: &mut Evidence, options: &Options) {
     let of_scenarios = probes.skipped_steps.iter().map(|((index, _), reason)| {
         (format!("the end of the scenario: {}", scenarios[*index].name), *reason)
     });
-    let configured = of_probes.chain(of_scenarios).filter(|(_, reason)| *reason == NEEDS_A_BACKEND);
+    let configured = of_probes
+        .chain(of_scenarios)
+        .filter(|(_, reason)| [NEEDS_A_BACKEND, NEEDS_THE_SANDBOX].contains(reason));
     let further = probes.cut_short.map(|reason| ("further probes".to_owned(), reason));
-    let gaps: Vec<_> = gaps.chain(configured).chain(further).collect();
+    let Stateful { unread, is_partial, .. } = &probes.stateful;
+    let unread = (!unread.is_empty()).then(|| {
+        (format!("reading back: {}", unread.join(", ")), "no tool shows what was written")
+    });
+    let partial = is_partial.then(|| {
+        ("further checks of writes".to_owned(), "the sandbox's limit on calls was reached")
+    });
+    let gaps: Vec<_> = gaps.chain(configured).chain(unread).chain(partial).chain(further).collect();
     gaps.into_iter().for_each(|(what, reason)| evidence.skip(what, reason));
 }
 

@@ -109,7 +109,7 @@ fn demanded<'a>(call: &'a PlannedCall, earlier: &'a [Call]) -> Vec<&'a str> {
 pub fn objection(tool: &Tool, may_write: bool) -> Option<&'static str> {
     if !tool.is_named() || !tool.input_schema().is_object() || json::is_too_deep(&tool.definition) {
         Some("its definition cannot be read")
-    } else if tool.definition["execution"]["taskSupport"] == "required" {
+    } else if tool.needs_a_task() {
         Some("it runs only as a task")
     } else if may_write {
         None

@@ -185,7 +185,7 @@ impl Files {
     }
 
     /// A path from the working directory, or else from `~`.
-    fn name(&self, path: &Path) -> String {
+    pub fn name(&self, path: &Path) -> String {
         let aliased = self
             .alias
             .as_ref()

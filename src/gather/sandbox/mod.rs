@@ -2,6 +2,7 @@
 
 mod bridge;
 mod files;
+pub mod samples;
 #[cfg_attr(not(target_os = "linux"), path = "no_seal.rs")]
 mod seal;
 pub mod stand_in;
@@ -24,7 +25,7 @@ pub use self::seal::act_as_helper;
 use self::stand_in::{Script, StandIn};
 use super::launch::Background;
 use crate::model::config::SandboxMode;
-use crate::model::evidence::Effects;
+use crate::model::evidence::{Effects, Usage};
 
 /// The folder inside that holds mcpcheck's own files.
 const OWN_FOLDER: &str = "/.mcpcheck";
@@ -109,9 +110,18 @@ impl Sandbox {
         &self.cwd
     }
 
+    /// A path as the changes of a call name it.
+    pub fn name_of(&self, path: &Path) -> String {
+        self.files().name(path)
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.seal.usage()
+    }
+
     /// Lets what the setup has started run for as long as the sandbox lasts.
     pub fn keep(&self, setup: Background) {
-        if self.seal.is_inhabited() {
+        if self.usage().processes > 0 {
             self.files().leave_new_folders_out();
         }
         let _ = self.setup.set(setup);

@@ -41,7 +41,7 @@ impl Seal {
         match *self {}
     }
 
-    pub fn is_inhabited(&self) -> bool {
+    pub fn usage(&self) -> crate::model::evidence::Usage {
         match *self {}
     }
 

@@ -23,33 +23,51 @@ pub struct Request<'a> {
 }
 
 impl Session {
-    /// Makes a request, and repeats it with its `requestState` while that is all that the server wants.
+    /// Makes a request, and repeats it while the server wants only its `requestState` or what the session offers.
     pub async fn ask(&mut self, request: Request<'_>) -> Result<Value, Failure> {
         let (mut params, mut round) = (Cow::Borrowed(request.params), 0);
         loop {
             let id = self.begin(Request { params: &params, ..request });
-            let outcome = self.finish(id).await;
+            let outcome = match self.finish(id).await {
+                Ok(result) => self.follow_task(result).await,
+                failure => failure,
+            };
             self.conclude(request, &outcome);
-            let state = outcome.as_ref().ok().and_then(state_to_send_back);
-            let Some(state) = state.filter(|_| round < MOST_ROUNDS) else { return outcome };
-            params.to_mut()["requestState"] = state.clone();
+            let unfinished =
+                outcome.as_ref().ok().filter(|own| own["resultType"] == "input_required");
+            let next = unfinished.and_then(|result| self.continued(request.params, result));
+            let Some(next) = next.filter(|_| round < MOST_ROUNDS) else { return outcome };
+            params = Cow::Owned(next);
             tokio::time::sleep(ROUND_PAUSE * round).await;
             round += 1;
         }
     }
 
-    /// Sends the second before the first is answered.
-    pub async fn ask_twice(&mut self, request: Request<'_>) -> [Result<Value, Failure>; 2] {
-        let ids = [self.begin(request), self.begin(request)];
+    /// `params` with what an `input_required` result asks for, if the session can give that.
+    fn continued(&mut self, params: &Value, result: &Value) -> Option<Value> {
+        let (mut next, responses) = (params.clone(), self.responses_to(result)?);
+        if let Some(state) = result.get("requestState").filter(|state| state.is_string()) {
+            next["requestState"] = state.clone();
+        }
+        if !responses.is_empty() {
+            next["inputResponses"] = responses.into();
+        }
+        Some(next).filter(|next| next != params)
+    }
+
+    /// Sends the second before the first is answered. The outcomes are in the order of the requests.
+    pub async fn ask_both(&mut self, requests: [Request<'_>; 2]) -> [Result<Value, Failure>; 2] {
+        let ids = requests.map(|request| self.begin(request));
         let outcomes = match self.wait(&ids, Instant::now() + self.timeout).await {
             Some((_, Err(exit @ Failure::Exited { .. }))) => [Err(exit.clone()), Err(exit)],
-            Some((id, first)) => [first, self.finish(ids[usize::from(id == ids[0])]).await],
+            Some((id, first)) if id == ids[0] => [first, self.finish(ids[1]).await],
+            Some((_, second)) => [self.finish(ids[0]).await, second],
             None => {
                 ids.map(|_| Err(Failure::Timeout { after: self.timeout, output: String::new() }))
             }
         };
         ids.iter().for_each(|id| self.wire.forget(*id));
-        outcomes.iter().for_each(|outcome| self.conclude(request, outcome));
+        requests.into_iter().zip(&outcomes).for_each(|(own, outcome)| self.conclude(own, outcome));
         outcomes
     }
 
@@ -91,7 +109,7 @@ impl Session {
         self.log.clear();
         if request.method == "tools/call" {
             self.tool = params["name"].as_str().map(str::to_owned);
-            params["_meta"] = json!({"progressToken": self.last_id + 1});
+            params["_meta"] = json!({"progressToken": self.next_token()});
         }
         self.send(request.method, params, request.input_schema)
     }
@@ -102,11 +120,4 @@ impl Session {
         }
         self.tool = None;
     }
-}
-
-/// The `requestState` of an `input_required` result that asks for no input.
-fn state_to_send_back(result: &Value) -> Option<&Value> {
-    let asks_nothing = crate::util::json::members(&result["inputRequests"]).next().is_none();
-    let state = result.get("requestState").filter(|state| state.is_string());
-    state.filter(|_| result["resultType"] == "input_required" && asks_nothing)
 }

@@ -7,6 +7,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::backoff::Backoff;
 use super::conversation::client_info;
+use super::offers::{self, Offer};
 use super::{Incidents, META, Session};
 use crate::gather::launch::Launch;
 use crate::gather::transport::Wire;
@@ -49,6 +50,8 @@ pub struct Connector {
     pub transport: Transport,
     pub era_probe: EraProbe,
     pub incidents: Incidents,
+    /// What its later sessions offer the server.
+    pub offer: Option<Offer>,
     backoff: Backoff,
 }
 
@@ -71,6 +74,7 @@ impl Connector {
             transport,
             era_probe: EraProbe::Answered,
             incidents: Incidents::default(),
+            offer: None,
             backoff: Backoff::default(),
         }
     }
@@ -210,6 +214,7 @@ impl Connector {
         };
         let mut session =
             Session::new(wire, self.timeout, self.incidents.clone(), self.backoff.clone());
+        session.offer.clone_from(&self.offer);
         match self.shake_hands(&mut session, started, limit).await {
             Ok(mut result) => {
                 session.is_open = true;
@@ -258,8 +263,11 @@ impl Connector {
                 && (waiting.is_empty() || unread_at.elapsed() >= patience)
             {
                 session.version = None;
-                initialize =
-                    Some(session.send("initialize", initialize_params(&revision), &Value::Null));
+                initialize = Some(session.send(
+                    "initialize",
+                    initialize_params(&revision, self.offer.as_ref()),
+                    &Value::Null,
+                ));
                 waiting.extend(initialize);
             }
             if waiting.is_empty() {
@@ -339,8 +347,9 @@ impl Connector {
     }
 }
 
-pub(super) fn initialize_params(revision: &str) -> Value {
-    json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client_info()})
+pub(super) fn initialize_params(revision: &str, offer: Option<&Offer>) -> Value {
+    let capabilities = offers::capabilities(offer, false);
+    json!({"protocolVersion": revision, "capabilities": capabilities, "clientInfo": client_info()})
 }
 
 /// Takes the result of `initialize`, and ends the handshake.

@@ -9,6 +9,8 @@ use tokio::time::{Instant, timeout_at};
 use super::backoff::Backoff;
 use super::frame::{self, FrameFault};
 use super::incidents::{self, Incidents, SAMPLE_CHARS};
+use super::offers::{self, Offer};
+use super::progress::Tokens;
 use super::{META, headers};
 use crate::gather::transport::{Event, Headers, Link, Wire};
 use crate::model::evidence::{Breach, Failure, IncidentKind, Shutdown, Transport};
@@ -53,8 +55,13 @@ pub struct Session {
     pub(super) frame_size: (usize, usize),
     /// Whether the latest request has reported progress.
     pub saw_progress: bool,
-    /// Whether the server has said that its tools changed.
-    pub saw_list_change: bool,
+    pub(super) tokens: Tokens,
+    /// How often the server has said that its tools changed.
+    pub list_changes: usize,
+    /// `None` if the client declares no capability.
+    pub(super) offer: Option<Offer>,
+    /// The server has been given a made-up completion.
+    pub has_sampled: bool,
     /// The first log messages that the server sent during the latest call.
     pub log: Vec<Value>,
 }
@@ -85,7 +92,10 @@ impl Session {
             noisy_listing: None,
             frame_size: (0, 0),
             saw_progress: false,
-            saw_list_change: false,
+            tokens: Tokens::new(),
+            list_changes: 0,
+            offer: None,
+            has_sampled: false,
             log: Vec::new(),
         }
     }
@@ -173,7 +183,8 @@ impl Session {
             let meta = &mut params["_meta"];
             meta[format!("{META}protocolVersion")] = MODERN.into();
             meta[format!("{META}clientInfo")] = client_info();
-            meta[format!("{META}clientCapabilities")] = json!({});
+            meta[format!("{META}clientCapabilities")] =
+                offers::capabilities(self.offer.as_ref(), true);
         }
     }
 
@@ -235,7 +246,7 @@ impl Session {
         loop {
             while let Some((message, request)) = self.backlog.pop() {
                 if message["method"] == "notifications/progress"
-                    && message["params"]["progressToken"] == newest
+                    && self.take_progress(&message["params"], newest)
                 {
                     self.saw_progress = true;
                     deadline = deadline.max(latest_deadline.min(Instant::now() + self.timeout));

@@ -21,8 +21,11 @@ impl Session {
         if !self.wire.as_http().is_some_and(|http| http.drop_session()) {
             return false;
         }
-        let hello =
-            self.send_as_is("initialize", connect::initialize_params(&revision), Vec::new());
+        let hello = self.send_as_is(
+            "initialize",
+            connect::initialize_params(&revision, self.offer.as_ref()),
+            Vec::new(),
+        );
         let Ok(result) = self.await_reply(hello).await else { return false };
         connect::accept_legacy(self, &result).await;
         self.unanswered.insert(id);

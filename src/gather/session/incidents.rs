@@ -32,6 +32,25 @@ impl Incidents {
         }
     }
 
+    /// Adds one that no call is to blame for.
+    pub fn note(&self, kind: IncidentKind, what: impl Into<String>, sample: &str) {
+        self.add(new(kind, what, sample));
+    }
+
+    /// Moves those of another connection here.
+    pub fn take_over(&self, other: &Self) {
+        other.take().into_iter().for_each(|incident| self.add(incident));
+    }
+
+    /// The tools that are to blame for incidents of this kind.
+    pub fn tools_with(&self, kind: &IncidentKind) -> Vec<String> {
+        self.all()
+            .iter()
+            .filter(|own| own.kind == *kind)
+            .filter_map(|own| own.tool.clone())
+            .collect()
+    }
+
     pub fn count(&self) -> usize {
         self.all().len()
     }
@@ -76,9 +95,9 @@ impl Session {
         }
     }
 
-    /// Notes a request that needs a capability. mcpcheck declares none.
+    /// Notes a request that needs a capability, unless the session offers them all.
     pub(super) fn note_request(&self, method: &Value) {
-        let (kind, capability) = match method.as_str() {
+        let (kind, capability) = match method.as_str().filter(|_| self.offer.is_none()) {
             Some("roots/list") => (IncidentKind::UnbiddenRoots, "roots"),
             Some("sampling/createMessage") => (IncidentKind::UnbiddenRequest, "sampling"),
             Some("elicitation/create") => (IncidentKind::UnbiddenRequest, "elicitation"),

@@ -52,7 +52,7 @@ impl Session {
 
     /// Takes a notification, or answers a request. Some servers ask for roots unbidden, and wait.
     pub(super) async fn serve(&mut self, message: &Value) {
-        self.saw_list_change |= message["method"] == "notifications/tools/list_changed";
+        self.list_changes += usize::from(message["method"] == "notifications/tools/list_changed");
         if message["method"] == "notifications/message"
             && self.log.len() < LOG_MESSAGES
             && self.frame_size.0 <= LOG_MESSAGE_BYTES
@@ -70,6 +70,7 @@ impl Session {
         }
         self.note_request(&message["method"]);
         let (key, value) = match message["method"].as_str() {
+            _ if let Some(result) = self.fulfil(message) => ("result", result),
             Some("ping") => ("result", json!({})),
             Some("roots/list") => ("result", json!({"roots": []})),
             _ => {

@@ -99,6 +99,13 @@ impl Wire {
         None
     }
 
+    /// Writes any text as one line to a stdio server.
+    pub fn send_line(&self, line: &str) {
+        if let Link::Stdio(stdio) = &self.link {
+            stdio.send(line);
+        }
+    }
+
     /// Stops waiting for the reply to a request.
     pub fn forget(&mut self, id: u64) {
         if let Link::Http(http) = &mut self.link {

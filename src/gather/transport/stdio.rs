@@ -4,7 +4,6 @@ use std::process::{ExitStatus, Stdio as Pipe};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::mpsc;
@@ -75,7 +74,7 @@ impl Stdio {
     }
 
     /// Queues a message. If the server does not read it, its reply times out.
-    pub fn send(&self, message: &Value) {
+    pub fn send(&self, message: impl std::fmt::Display) {
         if let Some(input) = &self.input {
             let _ = input.try_send(format!("{message}\n"));
         }

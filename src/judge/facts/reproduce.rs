@@ -31,6 +31,17 @@ pub fn with_fault(evidence: &Evidence, call: &Call, fault: Option<Fault>) -> Vec
     after_sources(evidence, &call.exchange.links, command(evidence, &call.tool, &arguments, flags))
 }
 
+/// The scenario that ends in `call`, if that works on what other calls have made.
+pub fn chain(evidence: &Evidence, call: &Call) -> Option<String> {
+    let probes = &evidence.probes;
+    let (_, steps) = probes
+        .stateful
+        .chains
+        .iter()
+        .find(|(index, _)| std::ptr::eq(&probes.calls[**index], call))?;
+    Some(crate::model::scenario::as_toml(&format!("{} works", call.tool), steps))
+}
+
 pub fn fetch(evidence: &Evidence, fetch: &Fetch) -> Vec<String> {
     let own = match fetch.list {
         List::Prompts => {

@@ -13,6 +13,7 @@ mod sandbox;
 mod schema;
 mod security;
 mod source;
+mod stateful;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -97,9 +98,13 @@ impl Findings<'_> {
 
     /// A finding about the tool that was called.
     pub fn call(&mut self, call: &CallFacts, title: impl Into<String>) -> &mut Finding {
-        let commands = reproduce::call(self.evidence, call.call);
+        let (commands, scenario) =
+            (reproduce::call(self.evidence, call.call), reproduce::chain(self.evidence, call.call));
         let finding = self.named(&call.call.tool, self.probed, title);
         finding.needs_learned_values = call.call.purpose.uses_learned_values();
+        // Each command has a sandbox of its own, so a call that needs others is shown as a scenario.
+        finding.scenario = scenario;
+        let commands = if finding.scenario.is_some() { Vec::new() } else { commands };
         finding.shown_by(commands).needs(Needs::Calls)
     }
 
@@ -195,6 +200,7 @@ pub fn seal(mut findings: Vec<Finding>, secrets: &Secrets) -> Vec<Finding> {
             .chain(optional)
             .chain(&mut finding.related)
             .chain(&mut finding.reproduce)
+            .chain(&mut finding.scenario)
         {
             *text = secrets.redact(text);
         }

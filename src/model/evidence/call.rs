@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Effects, Experiment, Failure, SandboxUse, Trial};
+use super::{Effects, Experiment, Failure, SandboxUse, Stateful, Trial};
 use crate::model::answer::{Answer, Cause, Status};
 use crate::model::catalog::List;
 use crate::util::text::code;
@@ -22,6 +22,7 @@ pub struct Probes {
     pub sandbox: SandboxUse,
     /// They are kept apart from `calls`, because a made-up reply proves nothing about a result.
     pub trials: Vec<Trial>,
+    pub stateful: Stateful,
     /// Why each of the config's probes that was not run was not, by its index.
     pub skipped_probes: BTreeMap<usize, &'static str>,
     /// What kept a scenario from going on, by the scenario and the step.
@@ -33,7 +34,7 @@ pub struct Probes {
 }
 
 /// One request and its response, as they were sent and received.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Exchange {
     pub method: String,
     pub params: Value,
@@ -52,7 +53,7 @@ pub struct Exchange {
 }
 
 /// One call of a tool.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub tool: String,
     pub purpose: Purpose,
@@ -116,6 +117,8 @@ pub enum Purpose {
     },
     /// Some values were learnt from results or descriptions.
     Linked,
+    /// It works on a sample, or on what the calls with these indexes have made.
+    Chained(Vec<usize>),
     /// This optional parameter was added, because the error of the call with this index named it.
     Completed {
         parameter: String,
@@ -162,9 +165,11 @@ impl Purpose {
     /// How the tool was called, as it reads after "when called".
     pub fn phrase(&self) -> String {
         match self {
-            Self::Valid | Self::Linked | Self::Completed { .. } | Self::Control => {
-                "with valid arguments".into()
-            }
+            Self::Valid
+            | Self::Linked
+            | Self::Chained(_)
+            | Self::Completed { .. }
+            | Self::Control => "with valid arguments".into(),
             Self::Declared { .. } | Self::Step { .. } => "with the config's arguments".into(),
             Self::Typed => "with these arguments".into(),
             Self::Missing(_) => "without its required arguments".into(),

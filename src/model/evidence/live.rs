@@ -63,6 +63,13 @@ impl Live {
         later.unwrap_or_default().iter().any(|own| std::ptr::eq(own, incident))
     }
 
+    /// Whether it declared that a tool can be called as a task, as 2025-11-25 has it.
+    pub fn runs_tasks(&self) -> bool {
+        self.capabilities
+            .as_ref()
+            .is_some_and(|all| all["tasks"]["requests"]["tools"]["call"].is_object())
+    }
+
     /// Whether the server declared `capability`; `None` if it never got to say.
     pub fn declares(&self, capability: &str) -> Option<bool> {
         self.capabilities
@@ -256,6 +263,8 @@ pub enum IncidentKind {
     NoiseInListing,
     /// Noise after the end of the server's input.
     LateNoise,
+    /// Noise at the start of a copy whose output is not buffered.
+    BufferedNoise,
     Malformed(Breach),
     NotificationReply,
     /// With the status, if there was one.
@@ -279,6 +288,20 @@ pub enum IncidentKind {
     StaleSession,
     /// A session still works after it was ended.
     UndyingSession,
+    /// Two clients that use the same id do not each get their own reply.
+    CrossedReplies,
+    /// Progress under a token that no request had.
+    UnknownProgressToken,
+    /// Progress that does not increase.
+    StalledProgress,
+    /// Each `tools/list` sets off `list_changed`.
+    ListChangedLoop,
+    /// It serves nothing more after a line that is not JSON.
+    FatalLine,
+    /// It does not serve a large request.
+    LargeRequest {
+        is_refused: bool,
+    },
 }
 
 /// The ways to break JSON-RPC over which clients are known to differ.

@@ -8,6 +8,7 @@ mod outcome;
 mod replay;
 mod sandbox;
 mod source;
+mod stateful;
 mod vocabulary;
 
 use schemars::JsonSchema;
@@ -22,6 +23,7 @@ pub use self::outcome::*;
 pub use self::replay::*;
 pub use self::sandbox::*;
 pub use self::source::*;
+pub use self::stateful::*;
 pub use self::vocabulary::*;
 use super::catalog::{Catalog, List};
 use super::finding::{Category, Needs};

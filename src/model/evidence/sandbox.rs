@@ -19,6 +19,8 @@ pub const FRAGMENT: &str = "mckz";
 
 /// Why a call in the sandbox says nothing of a tool's result.
 pub const NEEDS_A_BACKEND: &str = "it needs a backend, which the sandbox lacks";
+/// Why a scenario with samples, overlapping calls or `changes-nothing` is not run.
+pub const NEEDS_THE_SANDBOX: &str = "it can run only in the sandbox";
 
 /// Whether the server ran in the sandbox.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -248,6 +250,8 @@ pub enum Aim {
     Full,
     /// The same with characters in one argument that have a meaning in a URL.
     Escape { name: String, pointer: String, is_free_text: bool },
+    /// The same with this switch on, which asks for a dry run.
+    DryRun(String),
     /// The same while every request fails.
     Fail(Fault),
     /// A call of the probes, made here before it could be made for real.

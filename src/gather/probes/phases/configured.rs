@@ -11,8 +11,8 @@ use crate::gather::probes::{Settings, sweep};
 use crate::gather::{Cleanup, Stop};
 use crate::model::catalog::{Catalog, Entry, List, Tool};
 use crate::model::config::Expect;
-use crate::model::evidence::{Experiment, Fault, Link, Purpose, Variation};
-use crate::model::scenario::{self, Saved, Scenario};
+use crate::model::evidence::{Experiment, Fault, Link, NEEDS_THE_SANDBOX, Purpose, Variation};
+use crate::model::scenario::{self, Saved, Scenario, Step};
 use crate::model::schema::Document;
 use crate::util::json;
 
@@ -58,9 +58,8 @@ pub async fn run(executor: &mut Executor<'_>, settings: &Settings, stop: &Stop, 
         }
     }
     for (index, scenario) in settings.scenarios.iter().enumerate() {
-        if may_be_real(executor, scenario.steps.iter().map(|step| step.tool.get_ref()))
-            == is_for_real
-        {
+        let tools = scenario.steps.iter().map(|step| step.tool.get_ref());
+        if (may_be_real(executor, tools) && !scenario.needs_the_sandbox()) == is_for_real {
             run_scenario(executor, index, scenario, stop).await;
         }
         if stop.reached().is_some() {
@@ -81,7 +80,9 @@ async fn run_scenario(executor: &mut Executor<'_>, index: usize, scenario: &Scen
         };
         Some((number, executor.policy.check_tool(tool, true)?))
     });
-    if let Some((number, reason)) = obstacle {
+    let lacks_the_sandbox = scenario.needs_the_sandbox() && !executor.policy.is_confined;
+    if let Some((number, reason)) = lacks_the_sandbox.then_some((0, NEEDS_THE_SANDBOX)).or(obstacle)
+    {
         executor.record.skipped_steps.insert((index, number), reason);
         return;
     }
@@ -89,39 +90,52 @@ async fn run_scenario(executor: &mut Executor<'_>, index: usize, scenario: &Scen
         return;
     }
     let _cleanup = scenario.steps.iter().any(|step| step.always).then(Cleanup::begin);
-    let (mut saved, mut has_failed) = (Saved::new(), false);
-    for (number, step) in scenario.steps.iter().enumerate() {
-        let written = Value::from(step.arguments.clone());
-        let Some((tool, arguments)) =
-            find(executor.tools, step.tool.get_ref()).zip(scenario::fill(&written, &saved))
-        else {
-            continue;
+    executor.places.sandbox.iter_mut().for_each(|copy| copy.samples.restore());
+    let (mut saved, mut has_failed) = (executor.record.stateful.saved(), false);
+    let numbered: Vec<_> = scenario.steps.iter().enumerate().collect();
+    for group in numbered.chunk_by(|_, (_, next)| next.together) {
+        let is_due = |step: &Step| step.always || !has_failed && stop.reached().is_none();
+        let due = group.iter().filter(|(_, step)| is_due(step));
+        let (steps, orders): (Vec<_>, Vec<_>) = due
+            .filter_map(|(number, step)| {
+                Some((*step, plan_step(executor.tools, (index, *number), step, &saved)?))
+            })
+            .unzip();
+        let made = match &orders[..] {
+            [] => continue,
+            [order] => executor.call(order.clone()).await,
+            [first, second, ..] => executor.call_both([first, second]).await,
         };
-        if (has_failed || stop.reached().is_some()) && !step.always {
-            continue;
-        }
-        let purpose = Purpose::Step {
-            scenario: index,
-            step: number,
-            expects_error: step.expect == Expect::Error,
-        };
-        let used = json::string_values(&written)
-            .into_iter()
-            .flat_map(scenario::references)
-            .filter_map(|name| saved.get_key_value(name));
-        let links = used.map(|(name, value)| Link::data(name, value.clone()));
-        let order =
-            PlannedCall { links: links.collect(), ..PlannedCall::new(tool, purpose, arguments) };
-        match executor.call(order).await {
-            Ok(call) => {
-                has_failed |= step.settle(&executor.record.calls[call].answer, &mut saved).is_some()
+        match made {
+            Ok(first) => {
+                for (step, call) in steps.iter().zip(&executor.record.calls[first..]) {
+                    has_failed |= step.shortfall(call, &mut saved).is_some();
+                }
             }
             Err(reason) => {
-                executor.record.skipped_steps.insert((index, number), reason);
+                executor.record.skipped_steps.insert((index, group[0].0), reason);
                 has_failed = true;
             }
         }
     }
+}
+
+/// `None` if it uses a value that was not saved.
+fn plan_step<'a>(
+    tools: &'a [Tool],
+    (scenario, number): (usize, usize),
+    step: &Step,
+    saved: &Saved,
+) -> Option<PlannedCall<'a>> {
+    let tool = find(tools, step.tool.get_ref())?;
+    let arguments =
+        step.arguments_for(Document::new(tool.input_schema()).validator().as_ref(), saved)?;
+    let purpose =
+        Purpose::Step { scenario, step: number, expects_error: step.expect == Expect::Error };
+    let written = Value::from(step.arguments.clone());
+    let used = json::string_values(&written).into_iter().flat_map(scenario::references);
+    let links = used.filter_map(|name| Some(Link::data(name, saved.get(name)?.clone())));
+    Some(PlannedCall { links: links.collect(), ..PlannedCall::new(tool, purpose, arguments) })
 }
 
 pub async fn run_single(executor: &mut Executor<'_>, catalog: &Catalog, single: &Single) {
@@ -155,6 +169,8 @@ pub async fn run_single(executor: &mut Executor<'_>, catalog: &Catalog, single: 
     }
     let Some(tool) = tool else { return };
     let arguments = Value::from(arguments);
+    let arguments =
+        scenario::fill(&arguments, &executor.record.stateful.saved()).unwrap_or(arguments);
     let order = PlannedCall::new(tool, purpose_of(tool, &arguments), arguments);
     let made = match (single.fault, &mut executor.places.sandbox) {
         (Some(fault), Some(copy)) => {

@@ -5,12 +5,14 @@ mod entries;
 mod experiments;
 mod linked;
 mod plain;
+mod session;
 
 use serde_json::Value;
 
 use super::executor::Executor;
 use super::plan::Plan;
 use super::pool::Pool;
+use super::stateful::{self, Recipe};
 use super::{Settings, objection, sweep};
 use crate::gather::sandboxed::{Blueprint, HeadStart};
 use crate::gather::stop::Stop;
@@ -38,9 +40,17 @@ pub enum Phase {
     Experiments,
     /// Each tool that has not worked in the sandbox, against the stand-in.
     Sweep,
+    /// Each tool that needs no backend, on the samples and on what other tools have made.
+    Chains,
+    /// Learnt values and experiments for the readers that may be called only in the sandbox.
+    ConfinedReaders,
+    /// What must hold of any store, other forms of arguments, and what grows with each call.
+    Properties,
+    /// The tools that need more of a client, and input that a server must live through.
+    Session,
 }
 
-pub const PHASES: [Phase; 10] = {
+pub const PHASES: [Phase; 14] = {
     use Phase::*;
     [
         Configured,
@@ -53,6 +63,10 @@ pub const PHASES: [Phase; 10] = {
         Entries,
         Experiments,
         Sweep,
+        Chains,
+        ConfinedReaders,
+        Properties,
+        Session,
     ]
 };
 
@@ -62,6 +76,8 @@ pub struct Engine<'a> {
     pub settings: &'a Settings,
     pub catalog: &'a Catalog,
     pub has_completions: bool,
+    /// It declares that a tool can be called as a task.
+    pub runs_tasks: bool,
     /// `None` if there is to be no sandbox.
     pub blueprint: Option<&'a Blueprint>,
     pub head_start: HeadStart,
@@ -75,6 +91,8 @@ pub struct Engine<'a> {
     pub pool: Pool,
     /// One for each tool that has had its first call.
     pub plans: Vec<Plan<'a>>,
+    /// One for each tool that needs no backend.
+    pub recipes: Vec<Recipe<'a>>,
 }
 
 impl Engine<'_> {
@@ -116,8 +134,19 @@ impl Engine<'_> {
                     return;
                 };
                 self.later_tools = copy.server.later_tools().await;
-                sweep::run(executor, blueprint, copy, self.answers_anything, progress).await;
+                let copy =
+                    sweep::run(executor, blueprint, copy, self.answers_anything, progress).await;
+                executor.places.sandbox = Some(copy);
             }
+            Phase::Chains => self.recipes = stateful::chain(executor, progress).await,
+            Phase::ConfinedReaders => {
+                let plans = stateful::confined_readers(executor);
+                let unlinked = plans.iter().filter(|plan| objection(plan.tool, false).is_some());
+                linked::run(executor, &Vec::from_iter(unlinked), pool, progress).await;
+                experiments::run(executor, &Vec::from_iter(&plans), pool, progress).await;
+            }
+            Phase::Properties => stateful::check(executor, &mut self.recipes, progress).await,
+            Phase::Session => session::run(executor, self.runs_tasks).await,
         }
     }
 }

@@ -85,7 +85,7 @@ impl<'a> Replayer<'a> {
                         attempt(&mut copy, &secrets, &planned, Manner::with(&scripted.replies))
                             .await;
                     call = made.ok().map(|(call, _)| call);
-                    call.iter_mut().for_each(|call| call.exchange.links.clone_from(&planned.links));
+
                     if call.as_ref().is_none_or(|call| {
                         matches!(call.answer.status, Status::Crashed | Status::Hung)
                     }) {

@@ -96,6 +96,9 @@ impl Planner<'_> {
         if let Some(place) = self.places.get(&index) {
             return *place;
         }
+        if let Purpose::Chained(earlier) = &self.probes.calls[index].purpose {
+            earlier.iter().for_each(|own| _ = self.place_of(*own));
+        }
         let place = self.add(&self.probes.calls[index], None);
         *self.places.entry(index).or_insert(place)
     }

@@ -4,9 +4,10 @@
 //! order are fixed, so that two runs sample the same calls.
 
 mod failures;
+mod forms;
 mod pace;
 mod reach;
-mod repair;
+pub(super) mod repair;
 mod shapes;
 pub(super) mod values;
 pub(super) mod worker;
@@ -30,14 +31,14 @@ const TOOLS_PER_WORKER: usize = 60;
 const MOST_WORKERS: usize = 3;
 const MOST_TOOLS: usize = 1_000;
 
-/// `first` is the copy of the server that the probes have used.
+/// `first` is the copy of the server that the probes have used. It is given back.
 pub async fn run(
     executor: &mut Executor<'_>,
     blueprint: &Blueprint,
     first: Sandboxed,
     answers_anything: bool,
     progress: &Progress,
-) {
+) -> Sandboxed {
     executor.policy.is_confined = true;
     let mut plans = Vec::new();
     for tool in
@@ -73,7 +74,9 @@ pub async fn run(
     let another = |index| async move {
         match blueprint.start().await {
             Ok(copy) => {
-                Worker::new(copy, shared, false).work(share(index)).await;
+                let mut worker = Worker::new(copy, shared, false);
+                worker.work(share(index)).await;
+                worker.copy.kill().await;
                 Vec::new()
             }
             Err(_) => share(index),
@@ -84,7 +87,9 @@ pub async fn run(
         tokio::join!(worker.work(share(0)), join_all(Vec::from_iter((1..count).map(another))));
     worker.is_first = false;
     worker.work(left.concat()).await;
+    let copy = worker.copy;
     traffic::set_other_hosts_aside(&mut executor.record.trials);
+    copy
 }
 
 /// A tool that has worked with no backend, or has given out, has nothing more to show.

@@ -23,6 +23,8 @@ pub struct Reached<'a, 'p> {
     pub usual: String,
     pub bodies: Vec<Value>,
     pub reads_then_writes: bool,
+    /// It neither hung nor ended the server.
+    pub has_result: bool,
 }
 
 /// One for each of the tool's actions that sends a request.
@@ -95,7 +97,7 @@ async fn explore<'a, 'p>(
         let Ok(call) = worker.call(plan, &arguments, &bodies).await else { break };
         worker.keep(aim, call);
     }
-    Reached { plan, arguments, usual, bodies, reads_then_writes }
+    Reached { plan, arguments, usual, bodies, reads_then_writes, has_result }
 }
 
 /// A server may remember a made-up reply to another tool, and trip over that or over its own rate limit. So it gets a fresh start.

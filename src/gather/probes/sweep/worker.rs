@@ -8,17 +8,17 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::pace::Pace;
-use super::{failures, reach};
+use super::{failures, forms, reach};
 use crate::classify::result;
-use crate::gather::probes::delivery::{Delivery, Patience, Watch};
+use crate::gather::probes::delivery::{Delivery, Patience, Watch, both_inside};
 use crate::gather::probes::executor::{LOST, PlannedCall, Skip};
 use crate::gather::probes::plan::Plan;
 use crate::gather::sandbox::stand_in::Script;
 use crate::gather::sandboxed::{Blueprint, Sandboxed};
-use crate::gather::session::{Incidents, Request};
+use crate::gather::session::Incidents;
 use crate::gather::{Progress, Step};
 use crate::model::answer::Status;
-use crate::model::evidence::{Aim, Call, Failure, Fault, Probes, Purpose, Sequel, Trial};
+use crate::model::evidence::{Aim, Call, Exchange, Failure, Fault, Probes, Purpose, Sequel, Trial};
 use crate::util::secrets::Secrets;
 
 /// How long a reply is held back to see whether the tool waits for it.
@@ -105,8 +105,8 @@ impl<'a, 'r> Worker<'a, 'r> {
                 Err(reason) => _ = self.record().skipped.insert(plan.tool.name().into(), reason),
             }
         }
+        forms::run(self, &reached).await;
         failures::run(self, &reached).await;
-        self.copy.kill().await;
     }
 
     pub fn record(&self) -> MutexGuard<'a, &'r mut Probes> {
@@ -167,15 +167,10 @@ pub async fn attempt(
     planned: &PlannedCall<'_>,
     manner: Manner,
 ) -> Result<(Call, Sequel), Skip> {
-    let (name, arguments) = (planned.tool.name(), &planned.arguments);
-    let params = json!({"name": name, "arguments": arguments});
-    let request = Request {
-        method: "tools/call",
-        params: &params,
-        input_schema: planned.tool.input_schema(),
-    };
+    let params = planned.params();
+    let request = planned.request(&params);
     let (delivered, mut pong) = loop {
-        let watch = Watch::begin(copy, manner.script.clone()).await?;
+        let watch = Watch::begin(copy, request, manner.script.clone()).await?;
         let delivered = watch.deliver(copy, request, Delivery::Once, manner.patience).await?;
         let is_silent = delivered.is_pending()
             && copy.sandbox.stand_in.request_count() < manner.patience.requests;
@@ -185,7 +180,7 @@ pub async fn attempt(
         }
     };
     let is_pending = delivered.is_pending();
-    let mut exchange = delivered.exchanges(request).pop().ok_or(LOST)?;
+    let exchange = delivered.exchanges(request).pop().ok_or(LOST)?;
     if !is_pending && manner.pings_after_result {
         pong = ping(copy).await;
     }
@@ -204,6 +199,27 @@ pub async fn attempt(
     if pong.is_some() {
         copy.kill().await;
     }
+    Ok((read(planned, exchange, secrets), sequel))
+}
+
+/// Makes two calls at once.
+pub async fn attempt_both(
+    copy: &mut Sandboxed,
+    secrets: &Secrets,
+    planned: [&PlannedCall<'_>; 2],
+) -> Result<Vec<Call>, Skip> {
+    let params = planned.map(PlannedCall::params);
+    let exchanges = both_inside(copy, [0, 1].map(|own| planned[own].request(&params[own]))).await?;
+    Ok(exchanges
+        .into_iter()
+        .zip(planned)
+        .map(|(own, planned)| read(planned, own, secrets))
+        .collect())
+}
+
+fn read(planned: &PlannedCall, mut exchange: Exchange, secrets: &Secrets) -> Call {
+    let (name, arguments) = (planned.tool.name(), &planned.arguments);
+    exchange.links.clone_from(&planned.links);
     let answer = result::read_exchange(
         &exchange,
         result::Request { name, arguments, file: None },
@@ -219,7 +235,7 @@ pub async fn attempt(
         result::cut_down(whole, &answer, RESULT_BYTES, secrets);
         exchange.is_truncated = true;
     }
-    Ok((planned.made((exchange, answer)), sequel))
+    planned.made((exchange, answer))
 }
 
 fn is_an_end(failure: &Failure) -> bool {

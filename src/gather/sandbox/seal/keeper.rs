@@ -109,9 +109,7 @@ fn keep(layout: &Layout, id: i32) -> Result<()> {
                     answer(network::socket(kind).map(|socket| (String::new(), Some(socket))))?
                 }
                 Some(Order::Overrun) => answer(Ok((watchdog.take_overrun(), None)))?,
-                Some(Order::CountProcesses) => {
-                    answer(Ok((limits::processes().len().to_string(), None)))?
-                }
+                Some(Order::Usage) => answer(Ok((serde_json::to_string(&limits::usage())?, None)))?,
                 Some(Order::Make(_)) | None => return Ok(()),
             }
         }

@@ -52,13 +52,10 @@ impl Watchdog {
             return;
         }
         self.last_look = Some(Instant::now());
-        let processes = processes();
-        let memory = |entry: &fs::DirEntry| {
-            Some(private_bytes(&fs::read_to_string(entry.path().join("status")).ok()?))
-        };
-        if processes.len() > PROCESSES {
+        let (processes, bytes) = usage();
+        if processes > PROCESSES {
             self.overrun = format!("{PROCESSES} processes");
-        } else if processes.iter().filter_map(memory).sum::<u64>() > MEMORY_BYTES {
+        } else if bytes > MEMORY_BYTES {
             self.overrun = format!("{} GiB of memory", MEMORY_BYTES >> 30);
         } else {
             return;
@@ -72,12 +69,18 @@ impl Watchdog {
     }
 }
 
-/// The folder in /proc of each process inside, up to one more than may run.
-pub fn processes() -> Vec<fs::DirEntry> {
+/// The number of processes inside, up to one more than may run, and the bytes of their memory.
+pub fn usage() -> (usize, u64) {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     let processes =
         entries.filter(|entry| entry.file_name().as_encoded_bytes()[0].is_ascii_digit());
-    processes.take(PROCESSES + 1).collect()
+    let memory = |entry: fs::DirEntry| {
+        private_bytes(&fs::read_to_string(entry.path().join("status")).unwrap_or_default())
+    };
+    processes
+        .take(PROCESSES + 1)
+        .map(memory)
+        .fold((0, 0), |(count, sum), own| (count + 1, sum + own))
 }
 
 /// The memory of a process that no file on a disk backs.

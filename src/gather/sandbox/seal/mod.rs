@@ -27,6 +27,7 @@ use serde::{Deserialize, Serialize};
 use self::network::SocketKind;
 use super::Layout;
 use crate::gather::launch::Process;
+use crate::model::evidence::Usage;
 
 const OWN_BINARY: &str = "/proc/self/exe";
 const KEEPER: &str = "--as-sandbox-keeper";
@@ -42,7 +43,8 @@ enum Order {
     Socket(SocketKind),
     /// The limit that it last enforced, if any.
     Overrun,
-    CountProcesses,
+    /// The number of processes inside, and the bytes of their memory.
+    Usage,
 }
 
 type Answer = Result<String, String>;
@@ -136,9 +138,11 @@ impl Seal {
         self.ask(&Order::Overrun).ok().map(|(limit, _)| limit).filter(|limit| !limit.is_empty())
     }
 
-    /// Whether any process runs inside, besides the keeper.
-    pub fn is_inhabited(&self) -> bool {
-        self.ask(&Order::CountProcesses).is_ok_and(|(count, _)| count != "1")
+    /// What runs inside, besides the keeper.
+    pub fn usage(&self) -> Usage {
+        let answer = self.ask(&Order::Usage).map(|(text, _)| text).unwrap_or_default();
+        let (processes, bytes): (usize, _) = serde_json::from_str(&answer).unwrap_or_default();
+        Usage { processes: processes.saturating_sub(1), bytes }
     }
 
     /// The folders that hold what was written inside, each laid out as the root is.

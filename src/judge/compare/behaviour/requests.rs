@@ -73,14 +73,7 @@ pub fn difference(pair: &Pair, aspects: BTreeSet<Aspect>, evidence: &Evidence) -
         // What differs is withheld, so the line says only which request it is in.
         diff.extend(after.first().map(|line| format!(" {}", clip(line, lines::WIDTH))));
     }
-    Difference {
-        kind: ChangeKind::RequestChanged,
-        is_loss: false,
-        detail,
-        diff,
-        aspects,
-        cause,
-    }
+    Difference { kind: ChangeKind::RequestChanged, is_loss: false, detail, diff, aspects, cause }
 }
 
 fn of_endpoints(base: &Side, head: &Side) -> String {

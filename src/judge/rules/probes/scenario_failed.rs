@@ -1,7 +1,6 @@
 use crate::judge::facts::{CallFacts, reproduce};
 use crate::judge::rules::prelude::*;
-use crate::model::evidence::{NEEDS_A_BACKEND, Purpose};
-use crate::model::scenario::Saved;
+use crate::model::evidence::{NEEDS_A_BACKEND, NEEDS_THE_SANDBOX, Purpose};
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -21,14 +20,15 @@ pub static RULE: Rule = Rule {
 fn check(facts: &Facts, out: &mut Findings) {
     let probes = &facts.evidence.probes;
     for (index, scenario) in facts.config.scenario.iter().enumerate() {
-        let (name, mut saved, mut commands) = (scenario.name.get_ref(), Saved::new(), Vec::new());
+        let (name, mut saved, mut commands) =
+            (scenario.name.get_ref(), probes.stateful.saved(), Vec::new());
         for (number, step) in scenario.steps.iter().enumerate() {
             let is_its_call = |seen: &&CallFacts| matches!(seen.call.purpose, Purpose::Step { scenario, step, .. } if (scenario, step) == (index, number));
             let place = format!("Step {} of {}", number + 1, code(name));
             let finding = match (facts.calls.iter().find(is_its_call), probes.skipped_steps.get(&(index, number))) {
                 (Some(seen), _) => {
                     commands.extend(reproduce::call(facts.evidence, seen.call));
-                    let Some(fault) = step.settle(&seen.call.answer, &mut saved) else { continue };
+                    let Some(fault) = step.shortfall(seen.call, &mut saved) else { continue };
                     let finding = out.call(seen, format!("{place}: {fault}")).evidence(facts.what_came(seen));
                     finding.reproduce = commands;
                     finding
@@ -36,7 +36,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 (None, Some(_)) if facts.tool(step.tool.get_ref()).is_none() => {
                     out.server(format!("{place} calls {}, but there is no such tool", code(step.tool.get_ref())))
                 }
-                (None, Some(&NEEDS_A_BACKEND)) => break,
+                (None, Some(&(NEEDS_A_BACKEND | NEEDS_THE_SANDBOX))) => break,
                 (None, Some(reason)) => out
                     .server(format!("{place} cannot call {}: {reason}", code(step.tool.get_ref())))
                     .severity(Warn)

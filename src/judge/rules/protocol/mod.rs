@@ -2,10 +2,13 @@
 
 pub mod connect_failed;
 mod era_probe_mishandled;
+mod fragile_input;
 mod get_not_stream;
+mod invalid_progress;
 mod invalid_result;
 mod invalid_session_id;
 mod limit_exceeded;
+mod list_changed_loop;
 mod listing_error;
 mod malformed_message;
 mod method_refused;
@@ -23,6 +26,7 @@ mod single_session;
 mod slow_startup;
 mod stale_session;
 pub mod stdout_pollution;
+mod task_undeclared;
 mod tools_capability_empty;
 mod tools_capability_missing;
 mod tools_list_error;

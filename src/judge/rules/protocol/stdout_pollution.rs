@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Error,
     cost: 0.4,
-    traits: &[],
+    traits: &[RevisedIn(6)],
     summary: "The server prints text to stdout that is not JSON-RPC",
     why: "On stdio, stdout is the protocol's channel. Clients show a parse error, drop the \
         reply that shares the line, or disconnect.",
@@ -31,8 +31,11 @@ fn check(facts: &Facts, out: &mut Findings) {
             report_incident(facts, out, incident).impacts(impacts.clone());
         }
     }
-    if let (None, Some(late)) = (first(IncidentKind::Noise), first(IncidentKind::LateNoise)) {
-        out.server(&late.what).key("late").severity(Warn).evidence(facts.quote(&late.sample)).detail(
+    let late = first(IncidentKind::LateNoise).or(first(IncidentKind::BufferedNoise));
+    if let (None, Some(late)) = (first(IncidentKind::Noise), late) {
+        let needs =
+            if late.kind == IncidentKind::LateNoise { Needs::Connection } else { Needs::Sandbox };
+        out.server(&late.what).key("late").needs(needs).severity(Warn).evidence(facts.quote(&late.sample)).detail(
             "The text may have waited in a buffer since it was printed. Once that buffer fills, or output is unbuffered, it lands among the replies.",
         );
     }
