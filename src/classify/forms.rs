@@ -32,7 +32,9 @@ impl FormTrial {
     fn mishap_in(&self, varied: &Call) -> Option<Mishap> {
         let control = self.controls.first()?;
         // After a request, an error may be about the made-up reply.
-        let failed = varied.answer.is_error() && !varied.has_requests();
+        let failed = varied.answer.is_error()
+            && !varied.has_requests()
+            && varied.answer.text != control.answer.text;
         let is_steady = self.controls.iter().all(|own| gist(own) == gist(control));
         let differs = is_steady
             && gist(varied) != gist(control)

@@ -6,6 +6,7 @@ mod node;
 mod programs;
 mod project;
 mod python;
+mod scenarios;
 mod setup;
 mod variables;
 mod verify;
@@ -36,6 +37,7 @@ pub struct InitOptions {
     pub env: Vec<String>,
     pub startup_timeout: Duration,
     pub no_verify: bool,
+    pub scenarios: bool,
     pub sandbox: Option<config::SandboxMode>,
     pub action: String,
     pub indicator: Indicator,
@@ -55,7 +57,7 @@ pub async fn set_up(args: &InitOptions) -> Result<bool> {
     let prefix = here.name_of(&here.folder).unwrap_or_default();
     let workflow_path = Path::new(&"../".repeat(Path::new(&prefix).iter().count())).join(WORKFLOW);
     let has_own = exists(Path::new(config::FILE_NAME));
-    if has_own && exists(&workflow_path) {
+    if has_own && exists(&workflow_path) && !args.scenarios {
         kept(Path::new(config::FILE_NAME))?;
         return kept(&workflow_path).map(|()| true);
     }
@@ -81,7 +83,14 @@ pub async fn set_up(args: &InitOptions) -> Result<bool> {
         match verify::find_setup(project, guess, &mut workspace, args).await {
             Ok(setup) => {
                 let path = target::join(&project.folder, config::FILE_NAME);
-                if exists(&path) { kept(&path) } else { create(&path, &setup.config()) }?;
+                if exists(&path) {
+                    kept(&path)
+                } else {
+                    create(&path, &(setup.config() + &setup.scenarios))
+                }?;
+                if setup.existing.is_some() && !setup.scenarios.is_empty() {
+                    print(&format!("Add these scenarios to it:\n{}\n", setup.scenarios))?;
+                }
                 proven.push((project, setup));
             }
             Err(error) => {

@@ -28,6 +28,8 @@ pub struct Setup {
     pub is_sandboxed: bool,
     /// The config that is there already, in place of all the above but the build.
     pub existing: Option<Config>,
+    /// The text of the scenarios to add to the config.
+    pub scenarios: String,
 }
 
 impl Setup {
@@ -175,5 +177,6 @@ pub fn first_guess(project: &Project, args: &InitOptions) -> Result<Setup> {
         env,
         is_sandboxed: false,
         existing,
+        scenarios: String::new(),
     })
 }

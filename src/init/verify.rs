@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use super::project::Project;
 use super::setup::Setup;
 use super::workspace::Workspace;
-use super::{InitOptions, hints, variables};
+use super::{InitOptions, hints, scenarios, variables};
 use crate::gather::ServerSpec;
 use crate::gather::auth::Auth;
 use crate::gather::launch::{Background, describe_failure};
@@ -229,7 +229,7 @@ impl Verifier<'_> {
 
     /// Audits the server in full, as the workflow will, and says what came of it.
     async fn conclude(&self, setup: Setup) -> Result<Setup> {
-        let setup = self.in_sandbox(&setup).await.unwrap_or(setup);
+        let mut setup = self.in_sandbox(&setup).await.unwrap_or(setup);
         let mut spec = self.spec(&setup)?;
         let deadline = tokio::time::Instant::now() + self.args.startup_timeout + LONGEST_AUDIT;
         spec.options.stop.deadline.get_or_insert(deadline);
@@ -239,6 +239,11 @@ impl Verifier<'_> {
             return Err(miss.error);
         }
         let config = setup.existing.clone().unwrap_or_default();
+        if self.args.scenarios {
+            let all = scenarios::of(&evidence, &config);
+            log::info!("mcpcheck: {} to save", plural(all.len(), "scenario"));
+            setup.scenarios = all.iter().map(|text| format!("\n{text}")).collect();
+        }
         let report =
             pipeline::run(evidence, pipeline::Options { config, ..Default::default() }).report;
         log::info!(

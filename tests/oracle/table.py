@@ -56,6 +56,12 @@ def read():
         yield [what[row["fault"]], f"`{row['client']}`", row["effect"], basis]
 
 
+def habits():
+    for row in READ["habit"]:
+        links = (f"[{name}]({source})" for name, source in row["senders"].items())
+        yield [row["sends"], ", ".join(links)]
+
+
 programs = TESTED["programs"]
 tested = table(
     ["Fault", *map(label, programs.values())],
@@ -86,6 +92,12 @@ programs that refuse the very field.
 ## Read, not run
 
 {table(["Fault", "Client", "Effect", "Basis"], read())}
+
+## Forms of arguments
+
+These clients were reported to send such values whatever the schema says. A later version may not.
+
+{table(["They send", "Clients"], habits())}
 """
 
 if sys.argv[1:] == ["--print"]:

@@ -83,7 +83,7 @@ def answer(request):
     return {"error": {"code": -32601, "message": "Method not found"}}
 
 
-for request in map(json.loads, sys.stdin):
+for request in (json.loads(line) for line in sys.stdin if line[0] == "{"):
     if "id" in request:
         reply = {"jsonrpc": "2.0", "id": request["id"], **answer(request)}
         print(json.dumps(reply), flush=True)

@@ -44,7 +44,7 @@ ANSWERS = {
     "tools/list": lambda _: {"tools": tools},
     "tools/call": call,
 }
-for request in map(json.loads, sys.stdin):
+for request in (json.loads(line) for line in sys.stdin if line[0] == "{"):
     if request["method"] in ANSWERS:
         send(id=request["id"], result=ANSWERS[request["method"]](request.get("params")))
     elif "id" in request:

@@ -84,7 +84,7 @@ def answer(method, params):
     return {"error": {"code": -32601, "message": "No such method"}}
 
 
-for request in map(json.loads, sys.stdin):
+for request in (json.loads(line) for line in sys.stdin if line[0] == "{"):
     if "id" in request:
         reply = answer(request["method"], request.get("params", {}))
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)

@@ -8,6 +8,7 @@ import os
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 from urllib.request import Request, urlopen
 
 tools, handlers, settings = [], {}, {"modern": False, "gate": lambda method: None}
@@ -25,15 +26,15 @@ class Raw(dict):
     """A whole result."""
 
 
-def tool(description, required=(), writes=False, output=None, **properties):
+def tool(description, required=(), writes=False, output=None, hints=(), **properties):
     def register(handler):
         schema = {"type": "object", "properties": properties, "required": [*required]}
-        hints = {"readOnlyHint": not writes}
+        annotations = {"readOnlyHint": not writes, **dict(hints)}
         name = handler.__name__
         more = {"outputSchema": output} if output else {}
         tools.append(
             dict(name=name, description=description, inputSchema=schema)
-            | dict(annotations=hints, **more)
+            | dict(annotations=annotations, **more)
         )
         handlers[name] = handler
 
@@ -112,6 +113,10 @@ class Handler(BaseHTTPRequestHandler):
         self.send_error(405)
 
 
+def reply(request):
+    print(answer(request) + "\n", end="", flush=True)
+
+
 def serve():
     flags = dict(zip(sys.argv[1::2], sys.argv[2::2], strict=False))
     if "--port" in flags or "--http" in flags:
@@ -121,6 +126,9 @@ def serve():
             Path("url.part").write_text(f"http://127.0.0.1:{server.server_port}/mcp")
             Path("url.part").rename(flags["--http"])
         server.serve_forever()
-    for request in map(json.loads, sys.stdin):
-        if "id" in request:
-            print(answer(request), flush=True)
+    for line in sys.stdin:
+        request = json.loads(line) if line.startswith("{") else {}
+        if "id" in request and settings.get("threads"):
+            Thread(target=reply, args=[request]).start()
+        elif "id" in request:
+            reply(request)

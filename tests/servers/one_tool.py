@@ -16,7 +16,7 @@ hello = {
     "serverInfo": {"name": "one-tool", "version": "1"},
 }
 replies |= {"initialize": {"result": hello}, "ping": {"result": {}}}
-for request in map(json.loads, sys.stdin):
+for request in (json.loads(line) for line in sys.stdin if line[0] == "{"):
     if "id" in request:
         if request["method"] == "tools/call":
             time.sleep(replies.pop("delay", 0))

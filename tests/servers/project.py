@@ -34,7 +34,7 @@ def answer(request, tools):
 
 
 def stdio(tools=TOOLS):
-    for request in map(json.loads, sys.stdin):
+    for request in (json.loads(line) for line in sys.stdin if line[0] == "{"):
         if "id" in request:
             print(answer(request, tools), flush=True)
 

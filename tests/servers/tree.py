@@ -44,7 +44,7 @@ RESULTS = {
     "ping": {},
     "tools/list": {"tools": TOOLS},
 }
-for request in map(json.loads, sys.stdin):
+for request in (json.loads(line) for line in sys.stdin if line[0] == "{"):
     if request["method"] == "tools/call":
         text, failed = call(request["params"]["name"], request["params"]["arguments"])
         content = [{"type": "text", "text": text}]

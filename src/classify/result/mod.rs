@@ -57,6 +57,18 @@ pub fn read_exchange(
     if had_no_backend && answer.is_error() && cause::misses_a_key(&answer.text, request) {
         answer.cause = Some(Cause::Exception);
     }
+    // A tool that is to change something, and has not, need not quote what it could not find.
+    let has_done_nothing =
+        had_no_backend && exchange.effects.iter().all(|own| own.files.is_empty());
+    let is_a_write = || super::verbs::of_name(request.name).is_some_and(|own| own.changes_things());
+    if has_done_nothing
+        && answer.worked()
+        && answer.data.is_none()
+        && unflagged::is_short_no_match(&answer.text)
+        && is_a_write()
+    {
+        (answer.status, answer.cause) = (Status::NoMatch, Some(Cause::NotFound));
+    }
     answer
 }
 

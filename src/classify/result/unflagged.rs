@@ -29,10 +29,12 @@ pub fn status(request: Request, text: &str, data: Option<&Value>) -> Status {
 
 /// Whether one short line says that something which was sent does not exist.
 fn says_no_match(request: Request, text: &str) -> bool {
-    text.len() < 200
-        && !text.trim().contains('\n')
+    is_short_no_match(text)
         && json::string_values(request.arguments).iter().any(|sent| text.contains(sent))
-        && errors::DOES_NOT_EXIST.is_match(text)
+}
+
+pub(super) fn is_short_no_match(text: &str) -> bool {
+    text.len() < 200 && !text.trim().contains('\n') && errors::DOES_NOT_EXIST.is_match(text)
 }
 
 fn of_prose(request: Request, text: &str) -> Status {

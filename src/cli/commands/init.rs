@@ -29,6 +29,9 @@ pub struct Args {
     /// Write the first guess, and build and run nothing
     #[arg(long)]
     no_verify: bool,
+    /// Save the chains of calls that worked as scenarios in the config
+    #[arg(long, conflicts_with = "no_verify")]
+    scenarios: bool,
     #[command(flatten)]
     sandbox: crate::cli::args::SandboxArgs,
     /// Where the workflow gets the Action from
@@ -42,7 +45,7 @@ fn default_action() -> String {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let options = copy!(args => InitOptions {
-        target, build, start, env, startup_timeout, no_verify, action;
+        target, build, start, env, startup_timeout, no_verify, scenarios, action;
         sandbox: args.sandbox.mode, indicator: console::SPINNER, print: console::print
     });
     let runtime = tokio::runtime::Handle::current();

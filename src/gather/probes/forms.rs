@@ -10,6 +10,7 @@ use super::plan::Plan;
 use super::sweep::values;
 use crate::model::answer::Status;
 use crate::model::evidence::{Call, Form, FormTrial, Mishap, Stateful};
+use crate::model::scenario::Step;
 use crate::util::json;
 
 /// How many tools get each form, and after how many of them a refusal is taken to be the server's habit.
@@ -76,8 +77,11 @@ pub struct Forms {
 }
 
 impl Forms {
-    pub fn keep_in(&mut self, record: &mut Stateful) {
-        record.forms.append(&mut self.found);
+    /// `setup` is what came before each call of the latest tool.
+    pub fn keep_in(&mut self, record: &mut Stateful, setup: &[Step]) {
+        record
+            .forms
+            .extend(self.found.drain(..).map(|own| FormTrial { setup: setup.into(), ..own }));
         record.reads_json_text |= self.reads_json_text;
     }
 
@@ -94,14 +98,7 @@ impl Forms {
                 }
                 *tools += 1;
                 let known = if control.set.is_empty() { &mut plain } else { &mut None };
-                let mut trial = FormTrial {
-                    form,
-                    parameters: names,
-                    is_valid,
-                    controls: Vec::new(),
-                    varied: Vec::new(),
-                    opposite: None,
-                };
+                let mut trial = FormTrial::new(form, names, is_valid);
                 if run(caller, &mut trial, &control, known).await.is_none() {
                     continue;
                 }
@@ -194,14 +191,7 @@ async fn narrow(caller: &mut impl Caller, all: FormTrial, control: &Edit) -> Opt
     names.sort_by_key(|name| !said.contains(name));
     let mut known = all.controls.first().cloned();
     for name in names.into_iter().take(SINGLES) {
-        let mut trial = FormTrial {
-            form: all.form,
-            parameters: vec![name],
-            is_valid: all.is_valid,
-            controls: Vec::new(),
-            varied: Vec::new(),
-            opposite: None,
-        };
+        let mut trial = FormTrial::new(all.form, vec![name], all.is_valid);
         run(caller, &mut trial, control, &mut known).await?;
         if trial.mishap().is_some_and(|own| own != Mishap::Refused || all.is_valid) {
             return Some(trial);

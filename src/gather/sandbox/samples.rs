@@ -23,6 +23,8 @@ pub const FILES: [(&str, &[u8]); 11] =
     files!("txt" "md" "json" "csv" "html" "png" "pdf" "docx" "xlsx" "db" "bin");
 
 const MANIFESTS: [&str; 4] = ["package.json", "pyproject.toml", "Cargo.toml", "go.mod"];
+/// The repository as it was made. Changes are not looked for in a folder of this name.
+const PRISTINE: &str = ".cache";
 const PATIENCE: Duration = Duration::from_secs(10);
 /// No setting of the user's applies, and the commits are the same on every run.
 const MAKE_REPOSITORY: &str = r#"
@@ -91,9 +93,10 @@ impl Samples {
         if request.contains(&format!("{FOLDER}/{REPOSITORY}"))
             && !std::mem::replace(&mut self.are_laid[1], true)
         {
+            // A copy is far quicker than git.
             let _ = write!(
                 script,
-                "rm -rf {REPOSITORY}\nmkdir {REPOSITORY}\ncd {REPOSITORY}{MAKE_REPOSITORY}"
+                "[ -d {PRISTINE} ] || (mkdir {PRISTINE}\ncd {PRISTINE}{MAKE_REPOSITORY})\nrm -rf {REPOSITORY}\ncp -a {PRISTINE} {REPOSITORY}"
             );
         }
         if script.is_empty() {

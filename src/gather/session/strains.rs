@@ -80,7 +80,10 @@ impl Session {
             let first = self.send(request.method, request.params.clone(), request.input_schema);
             let second = other.send_greeting();
             let (first, second) = tokio::join!(self.await_reply(first), other.await_reply(second));
-            if second.as_ref().is_ok_and(is_first_s) {
+            let is_the_other_s = |result: &Value| second.as_ref().is_ok_and(|own| own == result);
+            if second.as_ref().is_ok_and(is_first_s)
+                || first.as_ref().is_ok_and(|own| !is_first_s(own) && is_the_other_s(own))
+            {
                 let what =
                     "Of two clients that use the same request id, one gets the other's result";
                 self.record(IncidentKind::CrossedReplies, what, "");

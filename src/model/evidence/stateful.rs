@@ -129,6 +129,15 @@ pub struct FormTrial {
     pub varied: Vec<Call>,
     /// For switches that are off: the call with them on.
     pub opposite: Option<Call>,
+    /// The steps that made the records which the calls work on.
+    pub setup: Vec<Step>,
+}
+
+impl FormTrial {
+    pub fn new(form: Form, parameters: Vec<String>, is_valid: bool) -> Self {
+        let (controls, varied, opposite, setup) = Default::default();
+        Self { form, parameters, is_valid, controls, varied, opposite, setup }
+    }
 }
 
 /// How a tool took an argument in another form.

@@ -1,10 +1,13 @@
 //! The sandbox and its stand-in backend.
 
 mod behaviour;
+mod forms;
 mod modes;
 mod reach;
 mod rules;
 mod seal;
+mod session;
+mod stores;
 
 use serde_json::Value;
 

@@ -208,7 +208,7 @@ impl Binder<'_, '_> {
             () if is_identity && is_same_field && (names_it || is_bare && is_about_it) => {
                 100 - u32::from(maker.subject != *subject)
             }
-            () if leaf.words == product.words && (!is_bare || only_finds) => {
+            () if leaf.words == product.words && (!is_bare || only_finds || self.undoes(maker)) => {
                 90 + u32::from(is_about_it)
             }
             () if is_identity
@@ -255,13 +255,16 @@ impl Binder<'_, '_> {
         needs
     }
 
+    fn undoes(&self, other: &Recipe) -> bool {
+        self.recipe.name().replacen("un", "", 1) == other.name()
+    }
+
     /// The recipes that an error tells to run first, and the one that this tool undoes.
     pub fn asked_for(&self, error: &str) -> BTreeSet<usize> {
-        let undone = self.recipe.name().replacen("un", "", 1);
         let is_asked = |own: &Recipe| {
             own.operation < Operation::Read
                 && own.links.is_empty()
-                && (has_word(error, own.name()) || own.name() == undone)
+                && (has_word(error, own.name()) || self.undoes(own))
         };
         with_needs(
             self.earlier,

@@ -7,7 +7,7 @@ use super::runner::Runner;
 use crate::classify::operation::Operation;
 use crate::model::evidence::{Growth, Stateful};
 
-pub const MOST_CALLS: usize = 150;
+pub const MOST_CALLS: usize = 70;
 const TOOLS: usize = 10;
 const BATCHES: usize = 4;
 const CALLS_PER_BATCH: usize = 5;
@@ -22,7 +22,7 @@ pub async fn run(runner: &mut Runner<'_>, recipes: &[Recipe<'_>], record: &mut S
     {
         record.growths.extend(watch(runner, recipes, recipe).await);
         // The cause is mostly in code that the tools share.
-        if record.growths.iter().any(|own| own.leak().is_some()) {
+        if !record.growths.is_empty() {
             return;
         }
     }
@@ -36,13 +36,14 @@ async fn watch(
     let mut run = runner.set_up(&recipe.setup(recipes)).await?;
     let before = runner.copy.sandbox.usage();
     runner.add(&mut run, &recipe.step).await?;
-    let mut usage = vec![runner.copy.sandbox.usage()];
+    let usage = vec![runner.copy.sandbox.usage()];
     let has_processes = usage[0].processes > before.processes;
     if !has_processes && usage[0].bytes < before.bytes + SUSPECT_BYTES {
         return None;
     }
     let mut call = run.sent.pop()?;
     call.exchange.links.extend(recipe.links.iter().cloned());
+    let mut growth = Growth { call, usage, calls_per_batch: CALLS_PER_BATCH };
     for _ in 0..BATCHES {
         for _ in 0..CALLS_PER_BATCH {
             runner.add(&mut run.clone(), &recipe.step).await?;
@@ -50,7 +51,8 @@ async fn watch(
         if has_processes {
             tokio::time::sleep(SETTLING).await;
         }
-        usage.push(runner.copy.sandbox.usage());
+        growth.usage.push(runner.copy.sandbox.usage());
+        growth.leak()?;
     }
-    Some(Growth { call, usage, calls_per_batch: CALLS_PER_BATCH })
+    Some(growth)
 }

@@ -31,8 +31,8 @@ const MOST_TOOLS: usize = 200;
 const SLOW: Duration = Duration::from_secs(2);
 /// How many calls each part may make.
 const CHAIN_CALLS: usize = 1_000;
-const PROPERTY_CALLS: usize = 600;
-const FORM_CALLS: usize = 200;
+const PROPERTY_CALLS: usize = 400;
+const FORM_CALLS: usize = 100;
 
 /// Whether a tool has been called, and has shown no need of a backend.
 fn is_local(tool: &Tool, record: &Probes) -> bool {
@@ -99,7 +99,7 @@ pub async fn check(executor: &mut Executor<'_>, recipes: &mut [Recipe<'_>], prog
         progress(Step::Probing { tool: recipe.plan.tool.name(), number, total: working.len() });
         let mut caller = Repeater { runner: &mut runner, recipes, recipe, scene: None };
         forms.try_all(&mut caller, &recipe.plan, &recipe.example).await;
-        forms.keep_in(record);
+        forms.keep_in(record, &recipe.setup(recipes));
     }
     runner.calls_left = growth::MOST_CALLS;
     growth::run(&mut runner, recipes, record).await;

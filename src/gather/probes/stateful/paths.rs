@@ -67,9 +67,12 @@ pub fn choices(recipe: &Recipe, earlier: &[Recipe], leaf: &Leaf, leaves: &[Leaf]
     let made =
         products().filter(|own| own.kind == if is_a_folder { Kind::Folder } else { Kind::File });
     let mut made: Vec<_> = made.filter_map(|own| own.value.as_str()).collect();
-    let named = ending_in(&leaf.name).or_else(|| {
-        ending_in(tool.name()).filter(|_| is_its_output || !tool.name().contains("to_"))
-    });
+    // In `add_picture` and `convert_to_pdf`, the name's kind is that of another parameter.
+    let is_this_one_s = |kind: &&str| {
+        (is_its_output || !any_among(&words(tool.name()), "to"))
+            && leaves.iter().all(|own| ending_in(&own.name) != Some(kind))
+    };
+    let named = ending_in(&leaf.name).or_else(|| ending_in(tool.name()).filter(is_this_one_s));
     // A description may speak of a result's format too, so what the server has made comes before it.
     let of_made = made.first().and_then(|path| path.rsplit_once('.')).map(|(_, ending)| ending);
     let described = || {

@@ -9,15 +9,18 @@ use super::recipe::Recipe;
 use super::runner::{Run, Runner};
 use super::{leaves, paths};
 use crate::classify::operation::Operation;
+use crate::classify::parameter::{Role, is_output};
 use crate::classify::result::mentions;
 use crate::classify::traffic::markers;
+use crate::gather::probes::arguments::Builder;
+use crate::gather::probes::parameters::Slot;
 use crate::gather::probes::plan::Plan;
 use crate::gather::probes::pool::{LIKELY, Pool};
 use crate::gather::probes::sweep::repair;
 use crate::gather::sandbox::samples::FOLDER;
 use crate::gather::session::Incidents;
 use crate::gather::{self, Progress};
-use crate::model::answer::Status;
+use crate::model::answer::{Cause, Status};
 use crate::model::evidence::{Call, Link, Probes, Purpose, State, plain};
 use crate::model::scenario::Step;
 use crate::util::data::stores::FILE_NOUNS;
@@ -107,6 +110,7 @@ impl<'a> Search<'_, '_, 'a> {
         self.keep(&recipe, &run);
         if recipe.operation == Operation::Read {
             self.try_a_binary_file(&recipe).await;
+            self.try_a_new_file(&recipe).await;
         } else if !recipe.has_worked {
             return Some(recipe);
         } else if recipe.operation != Operation::Delete && recipe.links.is_empty() {
@@ -288,7 +292,8 @@ impl<'a> Search<'_, '_, 'a> {
                 !self.record.attempts(recipe.name()).any(|(_, own)| own.state() == last.state())
             }
             State::Failed => {
-                known.is_none_or(|own| own.state() == State::NotFound) && !earlier.is_empty()
+                known.is_none_or(|own| own.answer.cause == Some(Cause::NotFound))
+                    && !earlier.is_empty()
             }
             _ => false,
         };
@@ -315,6 +320,31 @@ impl<'a> Search<'_, '_, 'a> {
         if recipe.links.is_empty() && !earlier.is_empty() {
             self.record.stateful.chains.insert(index, steps);
         }
+    }
+
+    /// An optional file of a reader may be one that it writes to, so the probes outside the sandbox leave it out.
+    async fn try_a_new_file(&mut self, recipe: &Recipe<'a>) -> Option<()> {
+        let is_a_file =
+            |slot: &&Slot| slot.role == Some(Role::File) || is_output(slot.name, slot.schema);
+        let slot = recipe
+            .plan
+            .slots
+            .iter()
+            .filter(is_a_file)
+            .find(|slot| slot.get(&recipe.example).is_none())?;
+        let name = Builder::traceable(&recipe.plan.document, recipe.name(), slot.name, slot.schema)
+            .filter(|_| recipe.has_worked)?;
+        let name = if slot.is_list { name[0].clone() } else { name };
+        let draft = Draft {
+            arguments: slot.set(&recipe.arguments(), &name),
+            needs: recipe.needs.clone(),
+            links: Vec::new(),
+        };
+        let mut call =
+            self.call(recipe, &draft).await?.sent.pop().filter(|call| call.write().is_some())?;
+        call.exchange.links.extend(recipe.links.iter().cloned());
+        self.record.calls.push(Call { purpose: Purpose::Varied(slot.name.into()), ..call });
+        Some(())
     }
 
     /// A tool that reads any file may have a branch for one that is neither text nor a picture.

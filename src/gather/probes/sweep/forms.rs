@@ -14,7 +14,7 @@ pub async fn run(worker: &mut Worker<'_, '_>, reached: &[Reached<'_, '_>]) {
             continue;
         }
         forms.try_all(&mut Repeater { worker, tool }, tool.plan, &tool.arguments).await;
-        forms.keep_in(&mut worker.record().stateful);
+        forms.keep_in(&mut worker.record().stateful, &[]);
         let switch = tool
             .plan
             .slots

@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Error,
     cost: 0.5,
-    traits: &[RevisedIn(6)],
+    traits: &[RevisedIn(5)],
     summary: "The server cannot serve two clients at once",
     why: "A second window, a second user or a client that restarted without saying goodbye gets \
         no tools, or takes them from the first.",

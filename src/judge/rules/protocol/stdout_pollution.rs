@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Connection,
     severity: Error,
     cost: 0.4,
-    traits: &[RevisedIn(6)],
+    traits: &[RevisedIn(5)],
     summary: "The server prints text to stdout that is not JSON-RPC",
     why: "On stdio, stdout is the protocol's channel. Clients show a parse error, drop the \
         reply that shares the line, or disconnect.",

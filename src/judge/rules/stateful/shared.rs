@@ -7,7 +7,7 @@ use crate::judge::facts::{Facts, effects, reproduce};
 use crate::judge::finding::Finding;
 use crate::judge::rules::Findings;
 use crate::model::evidence::{Call, Check, Form, FormTrial, Mishap, Property};
-use crate::model::scenario;
+use crate::model::scenario::{self, Step};
 use crate::util::json;
 use crate::util::text::{code, some_of};
 
@@ -113,7 +113,18 @@ impl Findings<'_> {
             .related(tools);
         finding.example =
             Some((call.tool.clone(), json::child("/inputSchema/properties", &first.parameters[0])));
-        finding.shown_by(reproduce::call(facts.evidence, call));
+        if first.setup.is_empty() {
+            finding.shown_by(reproduce::call(facts.evidence, call));
+        } else if first.form == Form::Empty {
+            // TOML has no null, and the other forms may rightly be refused.
+            let last = Step::new(
+                &call.tool,
+                &reproduce::without_data(&call.arguments, &call.exchange.links),
+            );
+            let name = format!("{} takes an empty argument", call.tool);
+            finding.scenario =
+                Some(scenario::as_toml(&name, &[&first.setup[..], &[last]].concat()));
+        }
         finding.evidence(match (&call.exchange.response, call.requests().last()) {
             (Err(failure), _) if !call.is_refusal() => facts.last_words(call, failure),
             (_, Some(request)) => {

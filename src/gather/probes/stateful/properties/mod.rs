@@ -28,6 +28,8 @@ struct Checker<'c, 'r> {
     record: &'c mut Stateful,
     /// The readers that have shown something which was written.
     witnesses: BTreeSet<usize>,
+    /// How many calls that lacked an argument were refused for that, with no trace. `None` once one was not.
+    validations: Option<usize>,
 }
 
 /// A check that is still to be run.
@@ -91,7 +93,8 @@ pub async fn run(
     record: &mut Stateful,
     progress: &Progress,
 ) {
-    let mut checker = Checker { runner, recipes, record, witnesses: BTreeSet::new() };
+    let mut checker =
+        Checker { runner, recipes, record, witnesses: BTreeSet::new(), validations: Some(0) };
     let writers = (0..recipes.len()).filter(|index| {
         recipes[*index].operation != Operation::Read && recipes[*index].links.is_empty()
     });

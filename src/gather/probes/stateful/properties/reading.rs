@@ -86,6 +86,8 @@ impl Checker<'_, '_> {
                         .after(view.step.clone())
                         .then([containing(&view.step, marker)])
                 }
+                // A search of files is by their names, or by a pattern.
+                Lookup::Search if fields.iter().any(|(own, _)| own.kind == Kind::File) => continue,
                 Lookup::Search if !self.finds_any(survey, view).await => self
                     .case(survey, property(is_shown))
                     .then([containing(&view.looking_for(marker), marker)]),

@@ -18,6 +18,8 @@ use crate::util::json;
 
 /// How many required arguments are left out, each by itself.
 const OMISSIONS: usize = 2;
+/// After so many clean refusals, and no other outcome, the server is taken to validate every call.
+const VALIDATIONS: usize = 6;
 
 impl Checker<'_, '_> {
     pub(super) async fn refusals_leave_no_trace(&mut self, survey: &Survey<'_>) -> Option<()> {
@@ -46,11 +48,17 @@ impl Checker<'_, '_> {
         required.retain(|name| {
             recipe.plan.tool.input_schema()["properties"][name].get("default").is_none()
         });
-        for name in required.into_iter().rev().take(OMISSIONS) {
+        for name in required.into_iter().rev().take(if self.validations >= Some(VALIDATIONS) {
+            0
+        } else {
+            OMISSIONS
+        }) {
             let mut arguments = recipe.step.arguments.clone();
             arguments.remove(name);
             let case = case_of(&arguments.into(), &str::to_owned).on(name);
             let check = self.play(&case, Duration::ZERO).await?;
+            let is_clean = check.calls.get(check.act)?.answer.blames_arguments();
+            self.validations = self.validations.filter(|_| is_clean).map(|count| count + 1);
             let is_found = if check.calls.get(check.act)?.answer.worked() {
                 let read = shown.first().map(|(.., view)| lacking(&view.step, PLACEHOLDER));
                 let act = Step { expect: Expect::Any, changes_nothing: read.is_none(), ..case.act };

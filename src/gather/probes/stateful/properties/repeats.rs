@@ -103,6 +103,10 @@ impl Checker<'_, '_> {
                 Case::new(property, &survey.setup, second).after(write.clone()).after(read.clone());
             return self.check(case.then([read])).await.then_some(());
         };
+        // Calls that cannot overlap are one fault of the server, however many tools show it.
+        if self.record.checks.iter().any(|own| own.property == Property::BothLast) {
+            return None;
+        }
         let reads = [
             containing(&view.step, marker),
             containing(&for_another_record(recipe, &view.step), &salted(marker, 1)),
