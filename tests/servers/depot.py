@@ -269,7 +269,7 @@ def reply(request):
 for line in sys.stdin.buffer:
     with open("log", "ab") as log:
         log.write(line)
-    request = json.loads(line)
+    request = json.loads(line) if line.startswith(b"{") else {}
     if "id" in request:
         running.add(request["id"])
         threading.Thread(target=reply, args=[request], daemon=True).start()

@@ -231,7 +231,7 @@ def die(words):
 
 def serve_stdio(server):
     for line in sys.stdin:
-        for item in server.answer(json.loads(line)):
+        for item in server.answer(json.loads(line)) if line[0] == "{" else []:
             print(item if isinstance(item, str) else json.dumps(item), flush=True)
     if server.changes.get("lingers"):
         time.sleep(30)
