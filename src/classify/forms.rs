@@ -51,7 +51,8 @@ impl FormTrial {
             // An empty or a null value may well mean "clear it", and text may mean something of its own.
             Form::Null if names_null(varied) && !names_null(control) => Mishap::OtherResult,
             Form::Null
-                if !control.has_requests()
+                if !self.is_valid
+                    && !control.has_requests()
                     && control.answer.has_content()
                     && !varied.answer.has_content() =>
             {

@@ -4,11 +4,11 @@ use serde_json::Value;
 
 use super::traffic::markers;
 use crate::model::answer::{Answer, Cause, Status};
-use crate::model::evidence::{Call, Check, FileChangeKind, Lookup, Property, Text};
+use crate::model::evidence::{Call, Check, FileChange, FileChangeKind, Lookup, MARKER, Property};
 use crate::model::scenario::{Saved, Step};
 use crate::util::data::stores::*;
 use crate::util::json;
-use crate::util::text::{any_among, regex, singular, squeeze, words};
+use crate::util::text::{any_among, regex, singular, words};
 
 /// What JavaScript writes for a value that is not there.
 pub const PLACEHOLDER: &str = "undefined";
@@ -16,7 +16,9 @@ pub const PLACEHOLDER: &str = "undefined";
 impl Step {
     /// Adds the values that it saves to `saved`, and says how `call` falls short, if it does.
     pub fn shortfall(&self, call: &Call, saved: &mut Saved) -> Option<String> {
-        let has_acted = self.changes_nothing && (call.write().is_some() || call.growth().is_some());
+        let has_acted = self.changes_nothing
+            && (call.write().is_some() || call.growth().is_some())
+            && (call.has_requests() || records(call).next().is_some());
         self.settle(&call.answer, saved).or(has_acted.then(|| "The call changes something".into()))
     }
 }
@@ -43,24 +45,24 @@ impl Check {
         Some(match &self.property {
             Property::IsReadable { by: Lookup::List, .. } => answer.worked() && is_as_before(),
             Property::IsReadable { .. } => is_absent(answer),
-            Property::KeepsField => answer
-                .data
-                .as_ref()
-                .is_some_and(|data| has_blank(data, self.parameter.as_deref().unwrap_or_default())),
+            Property::KeepsField => has_blank(answer, self.parameter.as_ref()?),
+            Property::Updates => {
+                answer.holds(self.steps[self.act.checked_sub(1)?].contains.as_ref()?)
+            }
             Property::KeepsText(_) if is_the_act => {
                 act.threw() || answer.is_error() && CHOKES_ON_TEXT.is_match(&answer.text)
             }
-            Property::KeepsText(kind) => is_altered(*kind, step.contains.as_ref()?, answer),
+            Property::KeepsText(_) => is_altered(step.contains.as_ref()?, answer),
             Property::BothLast => answer.worked() || is_absent(answer),
             Property::Appends | Property::IsAdditive { .. } | Property::KeepsOtherField(_) => {
                 answer.has_content()
             }
             Property::Deletes => is_as_before() && !HEDGES.is_match(&act.answer.text),
             Property::AdmitsNothingDeleted => {
-                answer.worked() && is_as_before() && act.data_files().next().is_none()
+                answer.worked() && is_as_before() && records(act).next().is_none()
             }
             Property::IsIdempotent(_) if is_the_act => {
-                act.data_files().any(|file| file.added.as_deref().is_some_and(holds_sent))
+                records(act).any(|file| file.added.as_deref().is_some_and(holds_sent))
             }
             Property::IsIdempotent(_) => {
                 let (marker, before) =
@@ -105,7 +107,7 @@ pub fn is_absent(answer: &Answer) -> bool {
 }
 
 /// Both are named as a file's change names them: from the working directory, from `~` or from the root.
-fn is_inside(path: &str, folder: &str) -> bool {
+pub fn is_inside(path: &str, folder: &str) -> bool {
     if folder.is_empty() {
         !path.starts_with(['/', '~'])
     } else {
@@ -113,16 +115,30 @@ fn is_inside(path: &str, folder: &str) -> bool {
     }
 }
 
+/// The files that a call changed, but for the server's own. One to which it added its own name is a journal of calls.
+fn records(call: &Call) -> impl Iterator<Item = &FileChange> {
+    let is_a_journal =
+        |file: &FileChange| file.added.as_ref().is_some_and(|added| added.contains(&call.tool));
+    call.data_files().filter(move |file| !is_a_journal(file))
+}
+
 /// The names of the files that a call made, and the words that it added to any.
 fn written(call: &Call) -> impl Iterator<Item = &str> {
-    call.data_files().flat_map(|file| {
+    records(call).flat_map(|file| {
         let name = Some(&file.path).filter(|_| file.kind == FileChangeKind::Created);
         file.new_words.iter().chain(name).map(String::as_str)
     })
 }
 
-/// Whether `data` has a member of this name, and none of them has a value.
-fn has_blank(data: &Value, name: &str) -> bool {
+/// Whether it has members of this name and none of them has a value, or has a label with nothing after it.
+fn has_blank(answer: &Answer, name: &str) -> bool {
+    let Some(data) = &answer.data else {
+        let lines: Vec<_> =
+            answer.text.lines().chain(["end:"]).filter(|line| !line.trim().is_empty()).collect();
+        return lines.windows(2).any(|pair| {
+            words(pair[0]) == words(name) && pair.iter().all(|line| line.contains(':'))
+        });
+    };
     fn collect<'a>(value: &'a Value, name: &[String], found: &mut Vec<&'a Value>) {
         found
             .extend(json::members(value).filter(|(key, _)| words(key) == name).map(|(_, own)| own));
@@ -156,41 +172,16 @@ fn count_in_present(answer: &Answer, marker: &str) -> usize {
     answer.data.as_ref().map_or_else(|| answer.count(marker), |data| count(data, marker))
 }
 
-/// Whether `sent`, which begins and ends with a marker, comes back changed. A result may escape it or cut it short.
-fn is_altered(kind: Text, sent: &str, answer: &Answer) -> bool {
+/// Whether `sent`, which begins and ends with a marker, comes back changed. A result may escape it or cut it
+/// short, and a name may become a slug or change its case.
+fn is_altered(sent: &str, answer: &Answer) -> bool {
     let mut ends = markers(sent).map(|marker| answer.count(marker) > 0);
+    let is_a_slug = regex!(r"{MARKER}[0-9a-f]{6}[\w\\-]*{MARKER}", MARKER).is_match(&answer.text);
     match (ends.next(), ends.next()) {
-        (Some(false), Some(false)) => answer.worked() || is_absent(answer),
-        (_, Some(has_the_end)) if kind == Text::Lines => !has_the_end,
-        (_, Some(true)) => !holds_unescaped(answer, sent),
+        (Some(false), Some(false) | None) => answer.worked() || is_absent(answer),
+        (_, Some(true)) => !is_a_slug && !answer.holds(sent),
         _ => false,
     }
-}
-
-/// Whether a result holds `text`, as it is or as JSON, HTML, Markdown or CSV writes it.
-pub fn holds_unescaped(answer: &Answer, text: &str) -> bool {
-    let character = |found: &regex::Captures| {
-        let code = match (found.get(1).or(found.get(2)), found.get(3)) {
-            (Some(hex), _) => u32::from_str_radix(hex.as_str(), 16).ok(),
-            (_, decimal) => decimal.and_then(|own| own.as_str().parse().ok()),
-        };
-        code.and_then(char::from_u32).unwrap_or(' ').to_string()
-    };
-    let unescaped = |text: &str| {
-        let text = regex!(r"(?i)\\u([0-9a-f]{4})|&#x([0-9a-f]{1,6});|&#(\d{1,7});")
-            .replace_all(text, character);
-        let pairs = [
-            ("\\n", " "),
-            ("\\", ""),
-            ("&quot;", "\""),
-            ("&apos;", "'"),
-            ("&amp;", "&"),
-            ("\"\"", "\""),
-            ("''", "'"),
-        ];
-        squeeze(&pairs.iter().fold(text.to_lowercase(), |text, (from, to)| text.replace(from, to)))
-    };
-    answer.count(text) > 0 || unescaped(&answer.text).contains(&unescaped(text))
 }
 
 #[cfg(test)]
@@ -207,6 +198,8 @@ mod tests {
             (r#"text: "mck000001 \u00e9 \"a\" 'b' $& mck000002""#, false),
             ("<p>mck000001 &#233; &quot;a&quot; &#x27;b&#x27; $&amp; mck000002</p>", false),
             (r#"7,"mck000001 é ""a"" 'b' $& mck000002""#, false),
+            (r#""mck000001 \xE9 \"a\" 'b' $& mck000002""#, false),
+            ("mck000001-a-b-mck000002", false),
             ("mck000001 é…", false),
             (r#"mck000001 Ã© "a" 'b' $& mck000002"#, true),
             ("mck000001 é a b $& mck000002", true),
@@ -214,7 +207,7 @@ mod tests {
             let response = Ok(json!({"content": [{"type": "text", "text": shown}]}));
             let request = Request { name: "get", arguments: &Value::Null, file: None };
             let answer = read(&response, request, 1 << 20, &Default::default());
-            assert_eq!(is_altered(Text::Quotes, sent, &answer), is_changed, "{shown}");
+            assert_eq!(is_altered(sent, &answer), is_changed, "{shown}");
         }
     }
 }

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::util::text::{first_group, regex, squeeze};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Status {
     Ok,
@@ -82,6 +84,11 @@ impl Answer {
         self.text.matches(text).count().max(strings.map(|own| own.matches(text).count()).sum())
     }
 
+    /// Whether it holds `text`, as it is or as JSON, YAML, HTML, Markdown or CSV escapes it.
+    pub fn holds(&self, text: &str) -> bool {
+        self.count(text) > 0 || unescaped(&self.text).contains(&unescaped(text))
+    }
+
     /// Whether it failed for want of credentials or a backend.
     pub fn is_unavailable(&self) -> bool {
         self.cause.is_some_and(Cause::is_backend)
@@ -97,4 +104,30 @@ impl Status {
     pub fn is_error(self) -> bool {
         matches!(self, Self::Error | Self::UnflaggedError | Self::Declined | Self::NoMatch)
     }
+}
+
+fn unescaped(text: &str) -> String {
+    let character = |found: &regex::Captures| {
+        let digits = first_group(found).map_or("", |own| own.as_str());
+        let radix = if found.get(4).is_some() { 10 } else { 16 };
+        u32::from_str_radix(digits, radix).ok().and_then(char::from_u32).unwrap_or(' ').to_string()
+    };
+    let escapes = regex!(r"(?i)\\u([0-9a-f]{4})|\\x([0-9a-f]{2})|&#x([0-9a-f]{1,6});|&#(\d{1,7});");
+    let pairs = [
+        ("\\n", " "),
+        ("\\", ""),
+        ("&quot;", "\""),
+        ("&apos;", "'"),
+        ("&eacute;", "é"),
+        ("&amp;", "&"),
+        ("\"\"", "\""),
+        ("''", "'"),
+    ];
+    squeeze(
+        &pairs
+            .iter()
+            .fold(escapes.replace_all(text, character).into_owned(), |text, (from, to)| {
+                text.replace(from, to)
+            }),
+    )
 }

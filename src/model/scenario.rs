@@ -84,7 +84,7 @@ impl Expectation<'_> {
         let lacks = |text: &str| {
             saved
                 .map_or(Some(text.into()), |saved| fill(&text.into(), saved))
-                .is_none_or(|text| answer.count(&plain(&text)) == 0)
+                .is_none_or(|text| !answer.holds(&plain(&text)))
         };
         Some(match (self.expect, self.contains, self.max_tokens) {
             (Expect::Success, ..) if !has_succeeded => {

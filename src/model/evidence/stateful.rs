@@ -62,6 +62,8 @@ pub enum Property {
     BothLast,
     /// A second addition leaves the first in place.
     Appends,
+    /// The value that an update is given takes the place of the old one.
+    Updates,
     /// An update keeps this field, which it was not given.
     KeepsOtherField(String),
     Deletes,

@@ -6,11 +6,11 @@ const NOTES: &str = r#"
 @tool("List the notes. Returns their text.")
 def list_notes():
     log("list_notes")
-    return {"notes": open("notes.txt").read().split()}
+    return {"notes": open("notes.txt").read().split("\n")}
 
 @tool("Add a note.", ["text"], writes=True, text={"type": "string"})
 def add_note(text):
-    open("notes.txt", "a").write(" " + text)
+    open("notes.txt", "a").write("\n" + text)
     return "Added"
 "#;
 

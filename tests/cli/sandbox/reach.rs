@@ -27,7 +27,7 @@ fn a_refusal_is_acted_on() {
 
         @tool("Wash a van.", ["params"], writes=True, params={"type": "object", "properties": {"plate": TEXT}})
         def wash_van(params):
-            return refuse_unless(params.get("plate"), "Please provide plate")
+            return refuse_unless(isinstance(params, dict) and params.get("plate"), "Please provide plate")
 
         @tool("Scrap a van.", ["confirm"], writes=True, confirm={"type": "boolean"})
         def scrap_van(confirm):

@@ -58,6 +58,8 @@ fn a_hidden_failure_is_found_and_its_command_shows_it_again() {
 
         @tool("Delete some vans.", ["ids"], writes=True, ids={"type": "array", "items": TEXT})
         def delete_vans(ids):
+            if not isinstance(ids, list):
+                raise ToolError("ids must be a list")
             return {id: quietly("DELETE", "/vans/" + quote(id), lambda _: "failed") for id in ids}
         "#;
     let report = project.server(&[QUIETLY, &textwrap::dedent(tools)].concat()).check(&[]).json();
@@ -268,7 +270,7 @@ fn a_hidden_failure_is_found_behind_a_read_a_choice_a_switch_and_a_second_host()
 
         @tool("Scrap the van.", ["confirm"], writes=True, confirm={"type": "boolean"})
         def scrap_van(confirm):
-            return quietly("DELETE", "/van", lambda _: "Done") if confirm else "Nothing done"
+            return quietly("DELETE", "/van", lambda _: "Done") if confirm is True else "Nothing done"
 
         @tool("Purge the CDN.", writes=True)
         def purge_cdn():

@@ -47,6 +47,8 @@ def update_note(note_id, title=None, body=None, pinned=None):
     if not isinstance(pinned, bool | None):
         raise ToolError("pinned must be a boolean")
     note = find(note_id)
+    if FAULT == "unchanged":
+        return "Updated"
     note["title"] = title or ("" if FAULT == "drops-title" else note["title"])
     note["body"] = body or ("" if FAULT == "drops-body" else note["body"])
     note["pinned"] = bool(pinned) if pinned is not None or FAULT == "drops-pin" else note["pinned"]
@@ -108,6 +110,7 @@ fn a_write_that_is_lost_is_found() {
         ("unsaved", "write-lost error create_note"),
         ("unlisted", "write-lost warn create_note"),
         ("blank", "write-lost error create_note"),
+        ("unchanged", "write-lost error update_note"),
         ("overwrites", "write-lost error append_to_note"),
     ]);
 }
@@ -138,6 +141,67 @@ fn a_false_claim_is_found() {
 #[test]
 fn what_a_bad_call_leaves_behind_is_found() {
     is_found(&["undefined", "trace"].map(|fault| (fault, "partial-write warn create_note")));
+}
+
+#[test]
+fn what_a_store_does_on_purpose_is_spared() {
+    let report = audit(
+        r#"
+import re
+TEXT, ID = {"type": "string"}, {"type": "integer"}
+tasks = {n: dict(id=n, name=f"task-{n}", text="", due=False, gone=False) for n in range(1, 13)}
+
+def find(task_id):
+    if not isinstance(task_id, int) or task_id not in tasks:
+        raise ToolError("No task has that task_id")
+    return tasks[task_id]
+
+@tool("Create a task.", ["name", "text"], True, name=TEXT, text=TEXT, dry_run={"type": "boolean"})
+def create_task(name, text, dry_run=False):
+    print("create_task", name, text, file=open("calls.jsonl", "a"))
+    if not isinstance(dry_run, bool):
+        raise ToolError("dry_run must be a boolean")
+    task = dict(id=len(tasks) + 1, name=re.sub(r"\W+", "-", name).strip("-"), text=text, due=False, gone=False)
+    tasks.update({} if dry_run else {task["id"]: task})
+    return {"id": task["id"]}
+
+@tool("Get a task.", ["task_id"], task_id=ID)
+def get_task(task_id=None):
+    return ascii(find(task_id))
+
+@tool("Get the first line of a task.", ["task_id"], task_id=ID)
+def get_task_summary(task_id=None):
+    return "Begins: " + find(task_id)["text"].split("\n")[0]
+
+@tool("List the tasks, oldest first.")
+def list_tasks():
+    return {"tasks": list(tasks.values())[:12], "hasMore": len(tasks) > 12}
+
+@tool("Get the tasks that are due.")
+def get_tasks():
+    return {"tasks": [own for own in tasks.values() if own["due"]]}
+
+@tool("Take a task off the plan.", ["task_id"], True, task_id=ID)
+def remove_task_from_plan(task_id):
+    return find(task_id) and "The plan is updated"
+
+@tool("Delete a task.", ["task_id"], True, task_id=ID)
+def delete_task(task_id):
+    find(task_id)["gone"] = True
+    return "The task is marked as deleted"
+"#,
+    );
+    assert_eq!((faults(&report), coverage(&report)), (vec![], [7, 7]));
+}
+
+#[test]
+fn a_scenario_holds_none_of_the_user_s_data() {
+    let code = NOTES.replace(
+        "f\"Deleted note {note_id}\"",
+        "f\"Deleted note {note_id}, which came after Marta's biopsy\"",
+    );
+    let run = Project::sandboxed().env("FAULT", "claims").server(&code).check(&[]);
+    assert!(findings(&run.json(), "false-delete").len() == 1 && !run.stdout.contains("Marta"));
 }
 
 #[test]
@@ -193,6 +257,12 @@ def place(name):
 def save_page(name, text):
     place(name).write_text(text)
     return "Saved"
+
+@tool("Read a page.", ["name"], name=TEXT)
+def read_page(name=None):
+    if not place(name).exists():
+        raise ToolError("No page has that name")
+    return place(name).read_text()
 "#;
 
 #[test]
@@ -207,7 +277,10 @@ fn a_name_must_not_lead_out_of_the_server_s_folder() {
                 .json(),
         )
     };
-    assert_eq!((run(""), run("1")), (vec!["path-escape error save_page".to_owned()], vec![]));
+    assert_eq!(
+        (run(""), run("1")),
+        (["read_page", "save_page"].map(|tool| format!("path-escape error {tool}")).into(), vec![])
+    );
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use serde_json::Value;
 
 use super::binding::Binder;
-use super::recipe::Recipe;
+use super::recipe::{Kind, Recipe};
 use super::runner::{Run, Runner};
 use super::{leaves, paths};
 use crate::classify::operation::Operation;
@@ -115,6 +115,15 @@ impl<'a> Search<'_, '_, 'a> {
             return Some(recipe);
         } else if recipe.operation != Operation::Delete && recipe.links.is_empty() {
             recipe.learn(call, &self.recipes);
+            // A `set` that works on no earlier record makes one.
+            let has_a_key = recipe.products.iter().any(|own| own.kind == Kind::Name);
+            if recipe.operation == Operation::Update
+                && recipe.needs.is_empty()
+                && has_a_key
+                && recipe.products.len() > 1
+            {
+                recipe.operation = Operation::Create;
+            }
         }
         self.recipes.push(recipe);
         None

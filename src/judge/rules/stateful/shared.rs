@@ -89,7 +89,8 @@ impl Findings<'_> {
             {
                 text
             }
-            _ if call.answer.is_error() => facts.quote_reply(call),
+            // A reader's error may list the records that do exist.
+            (_, Property::KeepsText(_)) if breach.is_the_act() => facts.quote_reply(call),
             (Some(file), _) => {
                 format!("{} {}", file.kind, effects::file_name(file, call, facts.evidence))
             }

@@ -60,6 +60,14 @@ fn check(facts: &Facts, out: &mut Findings) {
                 )
                 .fix(fix_for(*kind));
             }
+            Property::Updates => {
+                out.breach(
+                    facts,
+                    &breach,
+                    "update",
+                    format!("It succeeds, and {reader} still shows the old {parameter}"),
+                );
+            }
             Property::Appends => {
                 out.breach(
                     facts,

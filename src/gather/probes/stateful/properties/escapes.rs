@@ -5,16 +5,19 @@ use std::path::Path;
 use super::survey::Survey;
 use super::{Case, Checker, lacking};
 use crate::classify::operation::Operation;
+use crate::classify::properties::is_inside;
 use crate::gather::probes::stateful::leaves;
 use crate::gather::probes::stateful::paths::{SAMPLES, is_a_path};
 use crate::gather::probes::stateful::recipe::{Kind, Recipe};
-use crate::gather::sandbox::samples::{FOLDER, OUTSIDE};
+use crate::gather::sandbox::samples::{FOLDER, OUTSIDE, WORD};
 use crate::model::config::Expect;
-use crate::model::evidence::{Call, FileChangeKind, Property, plain};
+use crate::model::evidence::{Call, FileChangeKind, Lookup, Property, plain};
 use crate::model::scenario::Step;
 use crate::util::data::stores::IS_CONFINED;
 
 const READERS: usize = 3;
+/// So many steps up lead from any folder to the root.
+const DEPTH: usize = 12;
 
 /// The folder of the file that `call` made and named after `marker`.
 fn folder_of_new_file<'a>(call: &'a Call, marker: &str) -> Option<&'a str> {
@@ -64,6 +67,7 @@ impl Checker<'_, '_> {
             // git keeps a branch in a file of that name, in a folder that is its own business.
             let folder = folder_of_new_file(&survey.call, marker)
                 .filter(|folder| !folder.contains(".git/"))?;
+            self.getter_stays_inside(survey, marker, folder).await;
             (folder.to_owned(), format!("../{name}"))
         };
         let act = Step {
@@ -78,6 +82,47 @@ impl Checker<'_, '_> {
         )
         .await
         .then_some(())
+    }
+
+    /// A record that is kept in `folder` under its name: its reader is sent the way to a sample in place of that name.
+    async fn getter_stays_inside(
+        &mut self,
+        survey: &Survey<'_>,
+        name: &str,
+        folder: &str,
+    ) -> Option<()> {
+        let samples = self.runner.copy.sandbox.name_of(&self.runner.copy.samples.root.join(FOLDER));
+        let view = survey
+            .views
+            .iter()
+            .find(|view| view.lookup == Lookup::Get && view.is_sent(name) && view.after.worked())?;
+        let leaf = view
+            .reader
+            .leaves()
+            .into_iter()
+            .find(|leaf| leaf.value == name)
+            .filter(|_| !is_inside(&samples, folder))?;
+        let is_known = self.record.checks.iter().any(|own| {
+            matches!(own.property, Property::StaysInside(_))
+                && own.calls[own.act].tool == view.reader.name()
+        });
+        let act = lacking(
+            &with_path(
+                view.reader,
+                &leaf.pointer,
+                &format!("{}..{SAMPLES}/sample", "../".repeat(DEPTH)),
+            ),
+            WORD,
+        );
+        (!is_known
+            && self
+                .check(
+                    Case::new(Property::StaysInside(folder.into()), &[], act)
+                        .on(&leaf.name)
+                        .asserting(),
+                )
+                .await)
+            .then_some(())
     }
 
     pub(super) async fn readers_stay_inside(&mut self) -> Option<()> {

@@ -1,11 +1,12 @@
 //! Checks what must hold of any store. Each check is a scenario, so that the author can keep it as a test.
 
-mod changes;
+mod deletions;
 mod escapes;
 mod reading;
 mod refusals;
 mod repeats;
 mod survey;
+mod updates;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -107,6 +108,7 @@ pub async fn run(
         });
         let Some(survey) = checker.survey(index).await else { continue };
         checker.is_readable(&survey).await;
+        checker.updates(&survey).await;
         checker.keeps_the_rest(&survey).await;
         checker.deletes(&survey).await;
         checker.is_idempotent(&survey).await;
@@ -158,7 +160,10 @@ impl Checker<'_, '_> {
     }
 
     async fn confirm(&mut self, mut case: Case) -> bool {
-        let may_lag = matches!(case.property, Property::IsReadable { .. } | Property::Deletes);
+        let may_lag = matches!(
+            case.property,
+            Property::IsReadable { .. } | Property::Updates | Property::Deletes
+        );
         let Some(mut check) =
             self.broken(&case, if may_lag { CATCHING_UP } else { Duration::ZERO }).await
         else {

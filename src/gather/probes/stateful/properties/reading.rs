@@ -1,18 +1,23 @@
 //! What was written can be read back, listed and found, unchanged.
 
+use serde_json::Value;
 use strum::VariantArray;
 
 use super::survey::{Survey, View};
 use super::{Case, Checker, containing};
 use crate::classify::operation::Operation;
 use crate::classify::parameter::Role;
-use crate::classify::properties::holds_unescaped;
-use crate::classify::traffic::salted;
+use crate::classify::traffic::{markers, salted};
 use crate::gather::probes::stateful::leaves;
-use crate::gather::probes::stateful::recipe::Kind;
+use crate::gather::probes::stateful::recipe::{Kind, Product, Recipe};
 use crate::model::evidence::{Lookup, Property, Text};
-use crate::util::data::stores::IS_QUEUED;
+use crate::model::scenario::Step;
+use crate::util::data::stores::{HAS_MORE, IS_QUALIFIED, IS_QUEUED};
 use crate::util::secrets::is_secret_name;
+use crate::util::text::{any_among, sentences, words};
+
+/// How many fields of one tool get awkward text.
+const FIELDS: usize = 2;
 
 impl Checker<'_, '_> {
     pub(super) async fn is_readable(&mut self, survey: &Survey<'_>) {
@@ -64,12 +69,8 @@ impl Checker<'_, '_> {
             else {
                 return;
             };
-            let has_filters = view
-                .reader
-                .plan
-                .slots
-                .iter()
-                .any(|slot| slot.get(&view.reader.example).is_none() && !is_paging(slot.role));
+            let (step, has_filters) = unfiltered(view);
+            let is_listed = shown.iter().any(|(.., view)| view.lookup == Lookup::List);
             let property =
                 |may_be_filtered| Property::IsReadable { by: view.lookup, may_be_filtered };
             let case = match view.lookup {
@@ -80,11 +81,11 @@ impl Checker<'_, '_> {
                 Lookup::List
                     if !view.needs_the_write
                         && !may_be_a_full_page(view)
-                        && !(has_filters && is_shown) =>
+                        && !(has_filters && is_shown || is_listed) =>
                 {
                     self.case(survey, property(has_filters))
-                        .after(view.step.clone())
-                        .then([containing(&view.step, marker)])
+                        .after(step.clone())
+                        .then([containing(&step, marker)])
                 }
                 // A search of files is by their names, or by a pattern.
                 Lookup::Search if fields.iter().any(|(own, _)| own.kind == Kind::File) => continue,
@@ -128,7 +129,20 @@ impl Checker<'_, '_> {
         shown.retain(|(field, ..)| {
             field.kind == Kind::Text || field.kind == Kind::Name && has_an_id
         });
-        let Some(&(field, start, view)) = shown.first() else { return };
+        for views in shown.chunk_by(|(a, ..), (b, ..)| a.pointer == b.pointer).take(FIELDS) {
+            if self.changes_text(survey, views).await {
+                return;
+            }
+        }
+    }
+
+    /// `shown` has one field, with each view that shows it.
+    async fn changes_text(
+        &mut self,
+        survey: &Survey<'_>,
+        shown: &[(&Product, &str, &View<'_>)],
+    ) -> bool {
+        let (recipe, (field, start, view)) = (survey.recipe, shown[0]);
         let end = salted(start, 1);
         let writing = |text: &str| {
             let is_valid = recipe.plan.validator.is_valid(&leaves::with(
@@ -140,20 +154,17 @@ impl Checker<'_, '_> {
                 .then(|| recipe.step_with(&leaves::with(&recipe.arguments(), &field.pointer, text)))
         };
         let kinds = Text::VARIANTS.iter().filter(|kind| {
-            **kind != Text::Lines || view.lookup == Lookup::Get && field.kind == Kind::Text
+            **kind != Text::Lines
+                || view.lookup == Lookup::Get && !view.is_partial() && field.kind == Kind::Text
         });
         let kinds: Vec<_> = kinds.copied().collect();
         let all = awkward(&kinds, start, &end);
         if let Some(write) = writing(&all)
             && let Some(mut run) = self.runner.set_up(&[&survey.setup[..], &[write]].concat()).await
         {
-            for (.., view) in shown.iter().filter(|(own, ..)| own.pointer == field.pointer) {
-                if self
-                    .ask(&mut run, &view.step)
-                    .await
-                    .is_some_and(|answer| holds_unescaped(&answer, &all))
-                {
-                    return;
+            for (.., view) in shown {
+                if self.ask(&mut run, &view.step).await.is_some_and(|answer| answer.holds(&all)) {
+                    return false;
                 }
             }
         }
@@ -163,11 +174,33 @@ impl Checker<'_, '_> {
             let case = Case::new(Property::KeepsText(kind), &survey.setup, write)
                 .on(&field.name)
                 .asserting();
-            if self.check(case.then([containing(&view.step, &text)])).await {
-                return;
+            // A reader may show a line break in any way, so long as the second line is there.
+            let expected = if kind == Text::Lines { &end } else { &text };
+            if self.check(case.then([containing(&view.step, expected)])).await {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+/// The call of a list with each choice set to "all", and whether it may still leave records out.
+fn unfiltered(view: &View) -> (Step, bool) {
+    let Recipe { plan, example, .. } = view.reader;
+    let mut arguments = Value::from(view.step.arguments.clone());
+    let opening = sentences(plan.tool.description()).next().unwrap_or_default();
+    let mut has_filters = IS_QUALIFIED.is_match(opening)
+        || any_among(&words(plan.tool.name()), "by for in of from with");
+    for slot in plan.slots.iter().filter(|slot| !is_paging(slot.role)) {
+        match slot.choices().iter().find(|choice| *choice == "all") {
+            Some(all) => arguments = slot.set(&arguments, all),
+            None => {
+                has_filters |=
+                    slot.get(example).is_none_or(|own| markers(&own.to_string()).next().is_none())
             }
         }
     }
+    (view.reader.step_with(&arguments), has_filters)
 }
 
 fn is_paging(role: Option<Role>) -> bool {
@@ -178,8 +211,18 @@ fn is_paging(role: Option<Role>) -> bool {
 fn may_be_a_full_page(view: &View) -> bool {
     let is_the_limit =
         |count: usize| view.reader.plan.slots.iter().any(|slot| *slot.flat.get("default") == count);
+    let is_paged = view.reader.plan.slots.iter().any(|slot| {
+        is_paging(slot.role)
+            && (slot.role != Some(Role::Limit) || slot.flat.get("default").is_null())
+    });
     match view.after.records().map(|records| records.items.len()) {
-        Some(count) => count > 0 && (count % 5 == 0 || is_the_limit(count)),
+        Some(count) => {
+            count > 0
+                && (count % 5 == 0
+                    || is_the_limit(count)
+                    || is_paged
+                    || HAS_MORE.is_match(&view.after.text))
+        }
         None => view.after.has_content(),
     }
 }

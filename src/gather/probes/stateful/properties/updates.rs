@@ -1,21 +1,40 @@
-//! An update, a deletion and a dry run change what they say, and nothing else.
+//! An update changes the values that it is given, and no others.
 
 use serde_json::{Map, Value};
 
 use super::survey::Survey;
-use super::{Case, Checker, containing, lacking};
+use super::{Case, Checker, containing};
 use crate::classify::operation::Operation;
 use crate::classify::verbs;
 use crate::gather::probes::parameters::Slot;
 use crate::gather::probes::stateful::binding::Binder;
-use crate::gather::probes::stateful::recipe::Kind;
-use crate::model::evidence::{Lookup, Property, plain};
+use crate::model::answer::Answer;
+use crate::model::evidence::{Lookup, Property};
 use crate::model::scenario::Step;
 use crate::util::data::stores::*;
 use crate::util::json;
 use crate::util::text::{among, words};
 
 impl Checker<'_, '_> {
+    pub(super) async fn updates(&mut self, survey: &Survey<'_>) -> Option<()> {
+        let (recipe, (_, maker)) = (survey.recipe, survey.maker?);
+        if recipe.operation != Operation::Update
+            || !survey.shown().is_empty()
+            || IS_QUEUED.is_match(&survey.call.answer.text)
+        {
+            return None;
+        }
+        let (field, new, old) = recipe.fields().find_map(|(field, new)| {
+            Some((field, new, maker.fields().find(|(own, _)| own.name == field.name)?.1))
+        })?;
+        let (_, view) = survey.shown_before().into_iter().find(|(marker, view)| {
+            *marker == old && view.lookup != Lookup::Search && view.shows(old)
+        })?;
+        let case =
+            self.case(survey, Property::Updates).on(&field.name).after(containing(&view.step, old));
+        self.check(case.then([containing(&view.step, new)])).await.then_some(())
+    }
+
     /// The record that a writer works on keeps the values that the writer was not given.
     pub(super) async fn keeps_the_rest(&mut self, survey: &Survey<'_>) {
         let (recipe, Some((_, maker))) = (survey.recipe, survey.maker) else { return };
@@ -77,9 +96,8 @@ impl Checker<'_, '_> {
     /// The same for the parameters that an update shares with its record's maker, each with another value than its default.
     async fn keeps_other_values(&mut self, survey: &Survey<'_>) -> Option<()> {
         let (recipe, (at, maker)) = (survey.recipe, survey.maker?);
-        let view = survey.views.iter().find(|view| {
-            view.lookup == Lookup::Get && view.after.data.is_some() && view.before.is_some()
-        })?;
+        let view =
+            survey.views.iter().find(|view| view.lookup == Lookup::Get && view.before.is_some())?;
         let is_shared = |slot: &&Slot| {
             recipe
                 .plan
@@ -94,7 +112,8 @@ impl Checker<'_, '_> {
             .slots
             .iter()
             .filter(is_shared)
-            .filter(|slot| !slot.is_list && !slot.has_word(IDS))
+            // An edit may rightly move a record to another state.
+            .filter(|slot| !slot.is_list && !slot.has_word(IDS) && !slot.has_word("status state"))
         {
             let usual = slot.flat.get("default");
             let value = match slot.flat.kind() {
@@ -143,88 +162,29 @@ impl Checker<'_, '_> {
         }
         set.first()?;
         let mut run = self.runner.set_up(&setup).await?;
-        let before = self.ask(&mut run, &view.step).await?.data?;
+        let before = self.ask(&mut run, &view.step).await?;
         self.runner.add(&mut run, &recipe.step).await?.then_some(())?;
-        let after = self.ask(&mut run, &view.step).await?.data?;
-        let (name, pointer, value) = set.into_iter().find_map(|(name, value)| {
-            let parents = json::members(&before).map(|(key, _)| json::child("", key));
-            let pointer = [String::new()]
-                .into_iter()
-                .chain(parents)
-                .map(|parent| json::child(&parent, name))
-                .find(|own| before.pointer(own) == Some(&value))?;
-            (after.pointer(&pointer) != Some(&value)).then_some((name, pointer, value))
+        let after = self.ask(&mut run, &view.step).await?;
+        let (name, read) = set.into_iter().find_map(|(name, value)| {
+            let read = expecting(&view.step, &before, name, value)?;
+            read.settle(&after, &mut run.saved).map(|_| (name, read))
         })?;
-        let read = Step { equals: Map::from_iter([(pointer, value)]), ..view.step.clone() };
         let case = Case::new(Property::KeepsOtherField(name.into()), &setup, recipe.step.clone());
         self.confirm(case.after(read.clone()).then([read])).await.then_some(())
     }
+}
 
-    pub(super) async fn deletes(&mut self, survey: &Survey<'_>) -> Option<()> {
-        let (recipe, (_, maker)) = (survey.recipe, survey.maker?);
-        let leaves = recipe.leaves();
-        // After a deletion by position, another record has that position.
-        if recipe.operation != Operation::Delete
-            || leaves.iter().any(|leaf| leaf.has_word(POSITIONS))
-        {
-            return None;
-        }
-        let has_changed = survey
-            .views
-            .iter()
-            .any(|view| view.before.as_ref().is_some_and(|own| own.text != view.after.text));
-        if !has_changed && maker.subject == recipe.subject {
-            if let Some((marker, view)) =
-                survey.shown_before().into_iter().find(|(marker, view)| !view.is_sent(marker))
-            {
-                let case =
-                    self.case(survey, Property::Deletes).after(containing(&view.step, marker));
-                return self.check(case.then([lacking(&view.step, marker)])).await.then_some(());
-            }
-        }
-        let answer = &survey.call.answer;
-        let strings = answer.data.iter().flat_map(json::string_values);
-        let claim = strings
-            .chain(answer.text.lines())
-            .find(|text| CLAIMS_DELETION.is_match(text) && text.len() < 200)?
-            .trim();
-        if HEDGES.is_match(&answer.text)
-            || !has_changed && survey.call.data_files().next().is_none()
-        {
-            return None;
-        }
-        // Another run has other ids.
-        let claim = survey.call.exchange.links.iter().fold(claim.to_owned(), |claim, link| {
-            claim.replace(&plain(&link.value), &format!("{{{{{}}}}}", link.parameter))
-        });
-        let case =
-            Case::new(Property::AdmitsNothingDeleted, &survey.setup, lacking(&recipe.step, &claim));
-        self.check(case.after(recipe.step.clone()).asserting()).await.then_some(())
-    }
-
-    pub(super) async fn dry_run_is_dry(&mut self, survey: &Survey<'_>) -> Option<()> {
-        let recipe = survey.recipe;
-        let switch = recipe
-            .plan
-            .slots
-            .iter()
-            .find(|slot| slot.flat.kind() == "boolean" && slot.is_named(DRY_RUNS))?;
-        let dry = Step {
-            changes_nothing: true,
-            ..Step::new(recipe.name(), &switch.set(&recipe.arguments(), &true.into()))
-        };
-        let shown = survey.shown();
-        let made = shown
-            .iter()
-            .filter(|(.., view)| {
-                !view.is_partial()
-                    && view.step.uses().iter().all(|name| !recipe.step.save.contains_key(name))
-            })
-            .find(|(field, ..)| field.kind != Kind::Folder)
-            .map(|(_, marker, view)| lacking(&view.step, marker));
-        let lost = survey.shown_before().into_iter().find(|(marker, view)| !view.shows(marker));
-        let lost = lost.map(|(marker, view)| containing(&view.step, marker));
-        let case = Case::new(Property::DryRunIsDry, &survey.setup, dry).on(switch.name).asserting();
-        self.check(case.then(made.or(lost))).await.then_some(())
-    }
+/// `step`, expecting the field `name` to have `value` where `answer` has it: in its JSON, or on a line of its own.
+fn expecting(step: &Step, answer: &Answer, name: &str, value: Value) -> Option<Step> {
+    let Some(data) = &answer.data else {
+        let line =
+            answer.text.lines().find(|line| words(line) == words(&format!("{name} {value}")))?;
+        return Some(containing(step, line.trim()));
+    };
+    let parents =
+        [String::new()].into_iter().chain(json::members(data).map(|(key, _)| json::child("", key)));
+    let pointer = parents
+        .map(|parent| json::child(&parent, name))
+        .find(|own| data.pointer(own) == Some(&value))?;
+    Some(Step { equals: Map::from_iter([(pointer, value)]), ..step.clone() })
 }
