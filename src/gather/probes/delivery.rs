@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::executor::{LOST, Skip};
-use crate::classify::traffic;
+use crate::classify::{traffic, verbs};
 use crate::gather::sandbox::Sandbox;
 use crate::gather::sandbox::stand_in::Script;
 use crate::gather::sandboxed::Sandboxed;
@@ -215,7 +215,13 @@ impl Watch {
         let name = request.params["name"].as_str().unwrap_or_default();
         if let Some(effects) = &mut delivered.effects {
             effects.was_misled = self.was_misled;
-            effects.files.iter().for_each(|change| copy.samples.note(change));
+            // git refreshes its index whenever it reads it.
+            let is_a_write = verbs::of_name(name).is_some_and(|claim| claim.changes_things());
+            let changes = effects
+                .files
+                .iter()
+                .filter(|file| is_a_write || !file.path.ends_with(".git/index"));
+            changes.for_each(|change| copy.samples.note(change));
             traffic::set_aside(effects, name, delivered.responses.iter().all(has_result));
         }
         let has_ended = delivered

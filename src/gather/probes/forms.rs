@@ -8,6 +8,7 @@ use strum::VariantArray;
 use super::parameters::Flat;
 use super::plan::Plan;
 use super::sweep::values;
+use crate::classify::parameter::{Role, value_role};
 use crate::model::answer::Status;
 use crate::model::evidence::{Call, Form, FormTrial, Mishap, Stateful};
 use crate::model::scenario::Step;
@@ -132,7 +133,9 @@ fn groups(form: Form, plan: &Plan, usual: &Value, full: &Value) -> Vec<(bool, Ve
     let is_valid = |(name, value): &(&String, &Value)| {
         let mut arguments = usual.clone();
         arguments[name] = rewritten(form, value);
+        // Whatever its schema says, a cursor is valid only if the server gave it.
         plan.validator.is_valid(&arguments)
+            && (form != Form::Empty || value_role(name) != Some(Role::Cursor))
     };
     let (valid, invalid): (Vec<_>, Vec<_>) =
         json::members(full).filter(can_take).partition(is_valid);

@@ -48,7 +48,10 @@ impl Version {
             }
             _ => {
                 let content = (size <= HASHED_BYTES).then(|| content(path)).flatten();
-                let digest = content.as_ref().map(|content| Sha256::digest(content).into());
+                // An archive holds the time at which it was saved, so two saves are the same only by chance.
+                let comparable =
+                    content.as_ref().filter(|content| !content.starts_with(b"PK\x03\x04"));
+                let digest = comparable.map(|content| Sha256::digest(content).into());
                 let text = content
                     .filter(|_| size <= TEXT_BYTES)
                     .and_then(|own| String::from_utf8(own).ok());

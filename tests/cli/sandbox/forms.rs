@@ -81,8 +81,10 @@ def list_vans(colour=None, since=None):
         raise ToolError("Invalid date")
     return {"vans": ["red"]}
 
-@tool("List the depots.", town=TEXT, county=TEXT)
-def list_depots(town=None, county=None):
+@tool("List the depots.", town=TEXT, county=TEXT, cursor=TEXT)
+def list_depots(town=None, county=None, cursor=None):
+    if cursor is not None:
+        raise ToolError("Invalid cursor")
     if town is not None and county is not None:
         raise ToolError("Give only one of town and county")
     return {"depots": ["north"]}

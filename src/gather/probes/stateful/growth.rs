@@ -12,7 +12,7 @@ const TOOLS: usize = 10;
 const BATCHES: usize = 4;
 const CALLS_PER_BATCH: usize = 5;
 /// How long a helper process may take to end after its call.
-const SETTLING: Duration = Duration::from_millis(250);
+const SETTLING: Duration = Duration::from_secs(1);
 /// A first call that adds less than this is not looked into.
 const SUSPECT_BYTES: usize = 4 << 20;
 
@@ -48,11 +48,10 @@ async fn watch(
         for _ in 0..CALLS_PER_BATCH {
             runner.add(&mut run.clone(), &recipe.step).await?;
         }
-        if has_processes {
-            tokio::time::sleep(SETTLING).await;
-        }
         growth.usage.push(runner.copy.sandbox.usage());
         growth.leak()?;
     }
-    Some(growth)
+    tokio::time::sleep(SETTLING).await;
+    *growth.usage.last_mut()? = runner.copy.sandbox.usage();
+    growth.leak().map(|_| growth)
 }

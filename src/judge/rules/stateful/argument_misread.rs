@@ -40,6 +40,9 @@ fn check(facts: &Facts, out: &mut Findings) {
             Mishap::TakenAsTrue => "it takes `\"false\"` for true",
             Mishap::PassedOn => "it passes the text on to its backend",
             _ if trial.form == Form::Null => "it takes that for a value",
+            _ if trial.varied.iter().any(|call| call.has_requests()) => {
+                "it sends a request that differs"
+            }
             _ => "it succeeds and does something else",
         };
         let trials: Vec<_> = group.iter().map(|(trial, _)| *trial).collect();
