@@ -11,6 +11,12 @@ impl Probes {
         self.trials.iter().filter(move |trial| trial.call.tool == tool)
     }
 
+    /// Whether `tool` has sent a request to the stand-in.
+    pub fn has_sent_requests(&self, tool: &str) -> bool {
+        let calls = self.calls.iter().filter(|call| call.tool == tool);
+        self.trials_of(tool).map(|trial| &trial.call).chain(calls).any(Call::has_requests)
+    }
+
     /// The same call as `failed`, while the stand-in worked.
     fn usual<'a>(&'a self, failed: &'a Call) -> Option<&'a Call> {
         let reached = self.trials_of(&failed.tool).filter(|trial| trial.aim == Aim::Reach);

@@ -21,6 +21,7 @@ mod outcome;
 pub mod parameter;
 pub mod properties;
 pub mod public;
+pub mod replies;
 pub mod result;
 pub mod startup;
 pub mod threat;

@@ -188,6 +188,12 @@ pub struct ServerArgs {
     pub allow_listed_writes: bool,
     #[command(flatten)]
     pub sandbox: SandboxArgs,
+    /// In the sandbox, answer from this OpenAPI description and hold requests to it; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub openapi: Vec<PathBuf>,
+    /// Answer from this HAR file in the sandbox, and call nothing for real. `record` writes it
+    #[arg(long, value_name = "FILE")]
+    pub recording: Option<PathBuf>,
     /// End the whole run after this long, with a partial report that fails
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub max_time: Option<Duration>,
@@ -331,7 +337,7 @@ impl ServerArgs {
     pub fn options(&self) -> ServerOptions {
         copy!(self => ServerOptions {
             timeout, startup_timeout, max_time, env, cwd, header, protocol, no_probes, allow_write,
-            allow_listed_writes;
+            allow_listed_writes, openapi, recording;
             sandbox: self.sandbox.mode
         })
     }

@@ -80,7 +80,8 @@ async fn conclude(
         let reason = "the server may still have been busy with a call";
         evidence.skip("sessions, declared methods and the older protocol era", reason);
     }
-    if may_be_busy || options.probing.only.is_some() {
+    let is_recording = options.inside.as_ref().is_some_and(|own| own.is_open);
+    if may_be_busy || is_recording || options.probing.only.is_some() {
         if let Some(session) = server.session.take() {
             session.close().await;
         }

@@ -1,6 +1,7 @@
 //! Evidence collection: runs a server, and records its listings, protocol behaviour and tool results.
 
 pub mod auth;
+pub mod backend;
 pub mod base;
 pub mod client_config;
 mod examine;

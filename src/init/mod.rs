@@ -1,6 +1,7 @@
 //! Project set-up (`mcpcheck init`): finds a repository's servers, verifies that each can be built and
 //! audited, and only then writes a config for each and one workflow. No existing file is changed.
 
+mod descriptions;
 mod hints;
 mod node;
 mod programs;

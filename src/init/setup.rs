@@ -24,6 +24,8 @@ pub struct Setup {
     pub build: Option<String>,
     pub start: Option<String>,
     pub env: BTreeMap<String, String>,
+    /// The OpenAPI descriptions that lie in the project.
+    pub openapi: Vec<String>,
     /// The server is to run only in the sandbox.
     pub is_sandboxed: bool,
     /// The config that is there already, in place of all the above but the build.
@@ -46,6 +48,10 @@ impl Setup {
             text += "\n# For a real credential, write \"${NAME}\" here, and set NAME from a secret in the workflow.\n[server.env]\n";
         }
         text.extend(self.env.iter().map(|(name, value)| line(name, value)));
+        if !self.openapi.is_empty() {
+            text += "\n# In the sandbox, the server's requests are held to this, and answered from it.\n[backend]\n";
+            text += &format!("openapi = {}\n", toml::Value::from(self.openapi.clone()));
+        }
         if self.is_sandboxed {
             text += "\n# The credentials above are stand-ins. With real ones, take this out.\n[sandbox]\nmode = \"only\"\n";
         }
@@ -175,6 +181,7 @@ pub fn first_guess(project: &Project, args: &InitOptions) -> Result<Setup> {
         build,
         start: args.start.clone(),
         env,
+        openapi: super::descriptions::find(&project.folder),
         is_sandboxed: false,
         existing,
         scenarios: String::new(),

@@ -136,6 +136,12 @@ fn coverage(audit: &Audit) -> Option<Coverage> {
             .iter()
             .filter(|tool| audit.outcomes.get(tool.name()).is_some_and(Outcome::is_exercised))
             .count(),
+        described: audit.evidence.probes.has_descriptions.then(|| {
+            tools
+                .iter()
+                .filter(|tool| audit.evidence.probes.succeeds_on_description(tool.name()))
+                .count()
+        }),
     })
 }
 

@@ -40,6 +40,7 @@ pub struct Config {
     pub preview: bool,
     pub server: ServerSettings,
     pub sandbox: SandboxSettings,
+    pub backend: BackendSettings,
     pub gate: GateSettings,
     pub budgets: Budgets,
     /// A severity for each rule that should not have its own.
@@ -124,6 +125,16 @@ pub struct SandboxSettings {
     pub mode: Option<SandboxMode>,
     /// A shell command that runs in each sandbox, before the server.
     pub setup: Option<String>,
+}
+
+/// What the sandbox's stand-in answers from.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct BackendSettings {
+    /// The OpenAPI description of the API that the server calls, or several.
+    pub openapi: Option<Words>,
+    /// The HAR file that `mcpcheck record` writes, and that audits answer from.
+    pub recording: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema, clap::ValueEnum)]

@@ -141,6 +141,9 @@ pub struct Coverage {
     /// How many worked, or got as far as a request to the sandbox's stand-in backend.
     #[serde(default)]
     pub exercised: usize,
+    /// How many gave a result on replies from an OpenAPI description. Only with a description.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub described: Option<usize>,
 }
 
 impl std::fmt::Display for Coverage {

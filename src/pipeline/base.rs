@@ -159,6 +159,7 @@ impl Base {
                 relocation.spec(&own_spec(args, &launch, config, head, &relocation)?)?;
             moved.options.stop = stop.clone();
             moved.options.probing.writes = head.options.probing.writes;
+            moved.options.sandbox.backend = head.options.sandbox.backend.clone();
             // A server may be about the repository that it runs in, so both sides see the same branches.
             moved.options.sandbox.alias =
                 Some((self.commit.root.join(".git"), checkout.root.join(".git")));
@@ -182,6 +183,8 @@ fn own_spec(
     head: &ServerSpec,
     relocation: &Relocation,
 ) -> Result<ServerSpec> {
+    // Both sides get the head's replies, and the base's files may be gone.
+    let launch = &Config { backend: Default::default(), ..launch.clone() };
     if args.target.typed().is_some() {
         return Ok(head.clone());
     } else if target_of(launch) == target_of(config) && launch.server.start == config.server.start {

@@ -11,6 +11,7 @@ pub mod grader;
 pub mod locate;
 pub mod options;
 pub mod overwrite;
+pub mod record;
 mod replays;
 pub mod server;
 pub mod settings;

@@ -52,6 +52,8 @@ pub struct ServerOptions {
     pub allow_write: bool,
     pub allow_listed_writes: bool,
     pub sandbox: Option<SandboxMode>,
+    pub openapi: Vec<PathBuf>,
+    pub recording: Option<PathBuf>,
 }
 
 #[derive(Default)]

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::options::{AuditOptions, GateOptions, ServerOptions, TargetWords};
 use crate::eval::llm::KEY;
+use crate::gather::backend::Backend;
 use crate::gather::launch::{Build, belongs_to_ci};
 use crate::gather::probes::{self, Writes};
 use crate::gather::source::tree::Tree;
@@ -11,7 +12,7 @@ use crate::gather::target::{self, Target};
 use crate::gather::{Options, ServerSpec, Stop, sandbox};
 use crate::judge;
 use crate::judge::gate::Gate;
-use crate::model::config::{self, Config, Words};
+use crate::model::config::{self, Config, SandboxMode, Words};
 use crate::model::revision::{LEGACY, MODERN};
 use crate::util::text::regex;
 use anyhow::{Context, Result, bail};
@@ -173,6 +174,7 @@ pub fn options(args: &ServerOptions, config: &Config, is_own: bool) -> Result<Op
         },
         sandbox: sandbox::Settings {
             alias: None,
+            backend: backend(args, config, is_own)?.into(),
             mode: args.sandbox.or(config.sandbox.mode).unwrap_or_default(),
             setup: config
                 .sandbox
@@ -209,6 +211,37 @@ pub fn options(args: &ServerOptions, config: &Config, is_own: bool) -> Result<Op
         options.set_header(name.trim(), value.trim());
     }
     Ok(options)
+}
+
+/// The descriptions and the recording that the stand-in answers from. The config's are for its own server.
+fn backend(args: &ServerOptions, config: &Config, is_own: bool) -> Result<Backend> {
+    if args.sandbox == Some(SandboxMode::Off)
+        && (!args.openapi.is_empty() || args.recording.is_some())
+    {
+        bail!("--openapi and --recording are for the sandbox, which is turned off");
+    }
+    let configured =
+        match config.backend.openapi.clone().filter(|_| is_own && args.openapi.is_empty()) {
+            Some(Words::Line(path)) => vec![path],
+            Some(Words::List(paths)) => paths,
+            None => Vec::new(),
+        };
+    let configured = configured.iter().filter_map(|path| from_config(config, Some(&path.into())));
+    let descriptions: Vec<_> = args.openapi.iter().cloned().chain(configured).collect();
+    let recording = args
+        .recording
+        .clone()
+        .or(from_config(config, config.backend.recording.as_ref().filter(|_| is_own)));
+    if let Some(path) = recording.as_ref().filter(|path| !path.exists()) {
+        bail!("there is no recording {}. Make it with `mcpcheck record`", path.display());
+    }
+    let named = args
+        .openapi
+        .iter()
+        .map(|path| ("--openapi", path))
+        .chain(args.recording.iter().map(|path| ("--recording", path)));
+    let flags = named.flat_map(|(flag, path)| [flag.into(), path.display().to_string()]).collect();
+    Ok(Backend { flags, ..Backend::read(&descriptions, recording.as_ref())? })
 }
 
 /// When a run that begins now is to end.

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 pub use self::records::{Records, item_of};
 use crate::model::answer::{Answer, Cause, Size, Status};
-use crate::model::evidence::{Exchange, Failure, is_complete};
+use crate::model::evidence::{Exchange, Failure, ReplySource, is_complete};
 use crate::util::data::errors;
 use crate::util::json;
 use crate::util::secrets::Secrets;
@@ -54,7 +54,11 @@ pub fn read_exchange(
 ) -> Answer {
     let mut answer = read(&exchange.response, request, max_bytes, secrets);
     let had_no_backend = exchange.effects.as_ref().is_some_and(|own| own.request_count == 0);
-    if had_no_backend && answer.is_error() && cause::misses_a_key(&answer.text, request) {
+    let has_only_true_replies = exchange.effects.as_ref().is_some_and(|own| {
+        own.own_requests().all(|own| own.source == ReplySource::Recording)
+            && (had_no_backend || own.own_requests().next().is_some())
+    });
+    if has_only_true_replies && answer.is_error() && cause::misses_a_key(&answer.text, request) {
         answer.cause = Some(Cause::Exception);
     }
     // A tool that is to change something, and has not, need not quote what it could not find.

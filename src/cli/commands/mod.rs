@@ -7,6 +7,7 @@ mod eval;
 mod explain;
 mod init;
 mod publish;
+mod record;
 mod scan;
 mod serve;
 
@@ -48,6 +49,8 @@ pub enum Command {
     Call(call::Args),
     /// Let a model use the tools for the config's tasks
     Eval(Box<eval::Args>),
+    /// Save the backend's real replies, for later audits
+    Record(record::Args),
     /// Compare two saved files
     Diff(DiffArgs),
     /// Post a saved report to GitHub; starts no server
@@ -78,6 +81,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Some(Command::Eval(args)) => eval::run(*args).await,
         Some(Command::Demo(args)) => audit::demo(args).await,
         Some(Command::Call(args)) => call::run(args).await,
+        Some(Command::Record(args)) => record::run(args).await,
         Some(Command::Diff(args)) => audit::diff(args).await,
         Some(Command::Publish(args)) => publish::run(args).await,
         Some(Command::Doctor(args)) => doctor::run(args).await,

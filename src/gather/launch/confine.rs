@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow, bail};
 use url::Url;
 
 use super::{Background, Launch, ServerSpec, describe_exit, environment, last_words};
+use crate::gather::backend::recorder::Recorder;
 use crate::gather::sandbox::Sandbox;
 use crate::gather::target::Target;
 use crate::model::config::SandboxMode;
@@ -36,6 +37,19 @@ impl ServerSpec {
 
     /// The same server in a fresh sandbox. It is not started yet.
     pub async fn in_new_sandbox(&self) -> Result<Self, Obstacle> {
+        self.moved(None).await
+    }
+
+    /// The same server with its real files, and with `recorder` between it and its backend.
+    pub async fn recorded_by(&self, recorder: Arc<Recorder>) -> Result<Self> {
+        self.moved(Some(recorder)).await.map_err(
+            |(Obstacle::NoSandbox(error) | Obstacle::NoStart(error))| {
+                anyhow!("recording needs the sandbox, which cannot be used. {error:#}")
+            },
+        )
+    }
+
+    async fn moved(&self, recorder: Option<Arc<Recorder>>) -> Result<Self, Obstacle> {
         let Some(command) = self.command() else {
             return Err(Obstacle::NoSandbox(anyhow!(
                 "The target is a URL. Give --start, the command that serves it"
@@ -43,7 +57,7 @@ impl ServerSpec {
         };
         let launch = self.launch(command);
         let sandbox = Arc::new(
-            Sandbox::new(&launch.cwd, self.options.sandbox.alias.clone())
+            Sandbox::new(&launch.cwd, &self.options.sandbox, recorder)
                 .await
                 .map_err(Obstacle::NoSandbox)?,
         );
@@ -61,7 +75,10 @@ impl ServerSpec {
     }
 
     async fn run_setup(&self, sandbox: &Sandbox) -> Result<()> {
-        let Some((script, cwd)) = self.options.sandbox.setup.clone() else { return Ok(()) };
+        let Some((script, cwd)) = self.options.sandbox.setup.clone().filter(|_| !sandbox.is_open)
+        else {
+            return Ok(());
+        };
         let shell = Background::spawn(&Launch { cwd, is_script: true, ..self.launch(&[script]) });
         let mut shell =
             shell.map_err(|failure| anyhow!("Its `setup` failed: {}", failure.summary()))?;

@@ -180,7 +180,7 @@ impl Watch {
         copy.server.connector.incidents.take();
         let sandbox = copy.sandbox.clone();
         let was_misled = sandbox.stand_in.has_misled();
-        sandbox.begin_call(script);
+        sandbox.begin_call(Script { arguments: request.params["arguments"].clone(), ..script });
         Ok(Self { sandbox, was_misled })
     }
 

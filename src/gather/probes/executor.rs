@@ -231,7 +231,7 @@ impl<'a> Executor<'a> {
         planned.iter().try_for_each(|own| self.admit(Outgoing::Call(own, Delivery::Once)))?;
         let copy = self.places.sandbox.as_mut().ok_or(NO_SANDBOX)?;
         let calls = attempt_both(copy, self.policy.secrets, planned).await?;
-        if calls.iter().any(Call::has_requests) {
+        if calls.iter().any(Call::got_made_up_replies) {
             return Err(NEEDS_A_BACKEND);
         }
         let first = self.record.calls.len();
@@ -449,7 +449,8 @@ impl<'a> Executor<'a> {
             return Ok(Some(made));
         }
         if let Outgoing::Call(planned, _) = outgoing {
-            let call = planned.made(made.swap_remove(0));
+            let mut call = planned.made(made.swap_remove(0));
+            call.drop_described_replies();
             let is_news = call.write().or(call.growth().map(Write::File)).is_some()
                 || call.has_requests() && self.record.trials_of(&call.tool).next().is_none();
             if is_news || self.policy.is_typed {
@@ -485,7 +486,19 @@ impl<'a> Executor<'a> {
         let request = Request { method, params: &params, input_schema };
         let mut delivered = match (place, &mut self.places.real, &mut self.places.sandbox) {
             (Place::Real, Some(server), _) => {
-                delivery::for_real(server, request, delivery, patience).await?
+                let delivered = delivery::for_real(server, request, delivery, patience).await?;
+                // The recorder learns a port only by seeing a connection to it refused.
+                let was_deaf = self
+                    .places
+                    .recorder
+                    .as_ref()
+                    .is_some_and(|own| own.stand_in.open_refused_ports());
+                let is_repeatable = !matches!(outgoing, Outgoing::Call(own, _) if policy::objection(own.tool, false).is_some());
+                if was_deaf && is_repeatable {
+                    delivery::for_real(server, request, delivery, patience).await?
+                } else {
+                    delivered
+                }
             }
             (Place::Sandbox, _, Some(copy)) => delivery::inside(copy, request, delivery).await?,
             _ => return Err(NO_SANDBOX),

@@ -24,7 +24,7 @@ mod variations;
 
 use self::executor::Executor;
 pub use self::phases::configured::Single;
-use self::phases::{Engine, PHASES, configured};
+use self::phases::{Engine, PHASES, Phase, RECORDED_PHASES, configured};
 use self::places::Places;
 pub use self::policy::{Writes, objection};
 use self::pool::Pool;
@@ -59,13 +59,23 @@ pub(super) async fn run(
     progress: &Progress,
 ) {
     let (options, catalog, live) = (&spec.options, &evidence.catalog, &evidence.live);
-    let (settings, is_real) = (&options.probing, options.inside.is_none());
+    let (settings, is_real) =
+        (&options.probing, options.inside.as_ref().is_none_or(|own| own.is_open));
     let is_wanted = !is_real
         || options.sandbox.mode == SandboxMode::Auto
             && settings.only.is_none()
             && !catalog.tools.is_empty();
     let blueprint = is_wanted.then(|| Blueprint::new(spec, &server.connector, live.startup));
-    let places = Places::new(server, is_real);
+    let backend = &options.sandbox.backend;
+    (evidence.probes.has_descriptions, evidence.probes.has_recording) =
+        (!backend.descriptions.is_empty(), backend.recording.is_some());
+    evidence.backend_flags.clone_from(&backend.flags);
+    let mut places = Places::new(server, is_real);
+    places.recorder = options.inside.clone().filter(|own| own.is_open);
+    let phases = match () {
+        () if places.recorder.is_some() => &PHASES[..RECORDED_PHASES],
+        () => &PHASES[..],
+    };
     let mut executor =
         Executor::new(places, settings, &evidence.secrets, &catalog.tools, &mut evidence.probes);
     if let Some(single) = &settings.only {
@@ -94,8 +104,13 @@ pub(super) async fn run(
         recipes: Vec::new(),
         runs_tasks: live.runs_tasks(),
     };
-    for phase in PHASES {
-        engine.run(phase).await;
+    // With a recording, no call is made for real, so the sandbox must be there before the config's own.
+    if backend.recording.is_some() {
+        engine.run(Phase::Sealing).await;
+        engine.executor.places.real.take_if(|_| engine.executor.places.sandbox.is_some());
+    }
+    for phase in phases {
+        engine.run(*phase).await;
     }
     let mut later = std::mem::take(&mut engine.later_tools);
     drop(engine);
@@ -115,6 +130,14 @@ pub(super) fn account(evidence: &mut Evidence, options: &Options) {
         let outcome = probes.outcome(name);
         match outcome.state {
             State::Worked => None,
+            State::Unavailable if outcome.exercised && probes.has_recording => Some((
+                format!("successful result: {name}"),
+                "the recording has no successful reply to its requests, so it ran on made-up or described ones",
+            )),
+            State::Unavailable if outcome.exercised && probes.succeeds_on_description(name) => Some((
+                format!("successful result: {name}"),
+                "it ran on replies from the OpenAPI description, which keep no state",
+            )),
             State::Unavailable if outcome.exercised => Some((
                 format!("successful result: {name}"),
                 "it ran against a stand-in, whose replies are made up",
@@ -157,7 +180,12 @@ pub(super) fn account(evidence: &mut Evidence, options: &Options) {
     let partial = is_partial.then(|| {
         ("further checks of writes".to_owned(), "the sandbox's limit on calls was reached")
     });
-    let gaps: Vec<_> = gaps.chain(configured).chain(unread).chain(partial).chain(further).collect();
+    let is_unused = (probes.has_descriptions || probes.has_recording) && !probes.sandbox.used;
+    let unused = is_unused.then(|| {
+        ("the backend's description or recording".to_owned(), "only the sandbox answers from one")
+    });
+    let gaps: Vec<_> =
+        gaps.chain(configured).chain(unused).chain(unread).chain(partial).chain(further).collect();
     gaps.into_iter().for_each(|(what, reason)| evidence.skip(what, reason));
 }
 

@@ -1,16 +1,18 @@
 //! Where each request of the probes is made: for real, in the sandbox, or there first and then for real.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::executor::Skip;
 use crate::classify::traffic::may_be_the_sandbox;
 use crate::classify::writes::{growth_in, write_in};
+use crate::gather::sandbox::Sandbox;
 use crate::gather::sandboxed::Sandboxed;
 use crate::gather::server::Server;
 use crate::gather::session::Incidents;
 use crate::model::answer::{Answer, Status};
-use crate::model::evidence::{Effects, Exchange, MADE_UP, NEEDS_A_BACKEND};
+use crate::model::evidence::{Effects, Exchange, MADE_UP, NEEDS_A_BACKEND, ReplySource};
 
 const SEEN_TO_WRITE: Skip = "it changed something in the sandbox, so it was not called for real";
 const UNREACHABLE: Skip = "its backend could not be reached from this machine";
@@ -64,6 +66,8 @@ pub struct Places<'a> {
     /// `None` if the server may run only in the sandbox.
     pub real: Option<&'a mut Server>,
     pub sandbox: Option<Sandboxed>,
+    /// What the real server runs in while it is recorded.
+    pub recorder: Option<Arc<Sandbox>>,
     pub is_at_a_url: bool,
     /// Those of the audit. What happens in the sandbox is added only if the call is kept.
     pub incidents: Incidents,
@@ -84,6 +88,7 @@ impl<'a> Places<'a> {
         Self {
             real: is_real.then_some(server),
             sandbox: None,
+            recorder: None,
             is_at_a_url,
             incidents,
             homes,
@@ -133,7 +138,7 @@ impl<'a> Places<'a> {
             return Next::Repeat;
         }
         let host = effects.own_requests().last().map(|request| request.host.clone());
-        let is_unreal = host.is_some()
+        let is_unreal = effects.own_requests().any(|own| own.source != ReplySource::Recording)
             || effects.was_cut_off && !answer.has_content()
             || effects.was_misled && answer.text.contains(MADE_UP)
             || may_be_the_sandbox(exchange, answer);

@@ -23,6 +23,8 @@ use self::files::Files;
 use self::seal::Seal;
 pub use self::seal::act_as_helper;
 use self::stand_in::{Script, StandIn};
+use super::backend::Backend;
+use super::backend::recorder::Recorder;
 use super::launch::Background;
 use crate::model::config::SandboxMode;
 use crate::model::evidence::{Effects, Usage};
@@ -37,11 +39,12 @@ pub struct Settings {
     pub setup: Option<(String, PathBuf)>,
     /// A folder, and another that it replaces inside.
     pub alias: Option<(PathBuf, PathBuf)>,
+    pub backend: Arc<Backend>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { mode: SandboxMode::Off, setup: None, alias: None }
+        Self { mode: SandboxMode::Off, setup: None, alias: None, backend: Arc::default() }
     }
 }
 
@@ -55,6 +58,8 @@ struct Layout {
     files: Vec<(String, String)>,
     /// The machine's files that one of those replaces.
     replaced: Vec<(PathBuf, String)>,
+    /// The machine's files are used as they are, with no layer over them.
+    is_open: bool,
     alias: Option<(PathBuf, PathBuf)>,
 }
 
@@ -63,6 +68,8 @@ pub struct Sandbox {
     pub stand_in: StandIn,
     files: Mutex<Files>,
     is_repeating: AtomicBool,
+    /// It is no sandbox but in name: the server has its real files, and a recorder passes its requests on.
+    pub is_open: bool,
     cwd: PathBuf,
     bridge: OnceLock<Bridge>,
     /// The setup's process group, in which a service may still run.
@@ -77,7 +84,12 @@ impl std::fmt::Debug for Sandbox {
 
 impl Sandbox {
     /// A fresh sandbox for a server that runs in `cwd`. An error says what to do, in one line.
-    pub async fn new(cwd: &Path, alias: Option<(PathBuf, PathBuf)>) -> Result<Self> {
+    pub async fn new(
+        cwd: &Path,
+        settings: &Settings,
+        recorder: Option<Arc<Recorder>>,
+    ) -> Result<Self> {
+        let (alias, is_open) = (settings.alias.clone(), recorder.is_some());
         let (began, cwd, home) = (Instant::now(), cwd.canonicalize()?, dirs::home_dir());
         let places = [cwd.clone(), std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
         let places =
@@ -87,11 +99,11 @@ impl Sandbox {
         // The first key of a run takes 60 ms, in which the library seeds its random numbers.
         let make = move || {
             let (files, replaced) = trust::files()?;
-            Seal::new(&Layout { cwd: inside, writable, files, replaced, alias })
+            Seal::new(&Layout { cwd: inside, writable, files, replaced, is_open, alias })
         };
         let seal = Arc::new(tokio::task::spawn_blocking(make).await??);
         let (stand_in, files) = (
-            StandIn::start(&seal)?,
+            StandIn::start(&seal, settings.backend.clone(), recorder)?,
             Files::new(seal.written_layers(), cwd.clone(), home, second_path),
         );
         log::debug!("made a sandbox in {} ms", began.elapsed().as_millis());
@@ -100,6 +112,7 @@ impl Sandbox {
             stand_in,
             files: files.into(),
             is_repeating: false.into(),
+            is_open,
             cwd,
             bridge: OnceLock::new(),
             setup: OnceLock::new(),

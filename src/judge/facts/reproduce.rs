@@ -20,6 +20,7 @@ pub fn with_fault(evidence: &Evidence, call: &Call, fault: Option<Fault>) -> Vec
     // A command that is pasted must not do for real what was safe only in the sandbox.
     if call.exchange.effects.is_some() {
         flags.extend(["--sandbox", "only"].map(String::from));
+        flags.extend(evidence.backend_flags.iter().cloned());
     }
     match (&call.purpose, fault) {
         (_, Some(fault)) => flags.extend(["--backend-fails".into(), fault.to_string()]),

@@ -20,6 +20,9 @@ pub struct Probes {
     pub experiments: Vec<Experiment>,
     pub fetches: Vec<Fetch>,
     pub sandbox: SandboxUse,
+    /// What the stand-in had to answer from.
+    pub has_descriptions: bool,
+    pub has_recording: bool,
     /// They are kept apart from `calls`, because a made-up reply proves nothing about a result.
     pub trials: Vec<Trial>,
     pub stateful: Stateful,

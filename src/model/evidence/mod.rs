@@ -1,5 +1,6 @@
 //! Everything that was learnt about a server. The rules read this and nothing else.
 
+mod backend;
 mod call;
 mod eval;
 mod experiment;
@@ -15,6 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::backend::*;
 pub use self::call::*;
 pub use self::eval::*;
 pub use self::experiment::*;
@@ -64,6 +66,8 @@ pub struct Evidence {
     pub not_checked: Vec<NotChecked>,
     pub secrets: Secrets,
     pub vocabulary: Vocabulary,
+    /// The flags that gave the stand-in its replies.
+    pub backend_flags: Vec<String>,
 }
 
 impl Evidence {

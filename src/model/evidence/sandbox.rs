@@ -6,7 +6,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Failure};
+use super::{Call, Contract, Failure, ReplyBody, ReplyChange, ReplySource};
 use crate::util::secrets::{REDACTED, Secrets, is_secret_name};
 
 /// The word that stands in every reply of the stand-in.
@@ -53,7 +53,7 @@ pub struct Effects {
     /// The first requests that the stand-in got during the call, background traffic included.
     pub requests: Vec<BackendRequest>,
     pub request_count: usize,
-    /// The made-up replies that were chosen for it, where they were not the usual one.
+    /// The made-up replies that were chosen for it. A null stands for the usual one.
     pub replies: Vec<serde_json::Value>,
     pub files: Vec<FileChange>,
     /// It tried a connection that the stand-in could not serve, such as one to a database.
@@ -79,6 +79,24 @@ impl Call {
         self.requests().next().is_some()
     }
 
+    /// Whether it got any reply that is not a recorded one.
+    pub fn got_made_up_replies(&self) -> bool {
+        self.requests().any(|own| own.source != ReplySource::Recording)
+    }
+
+    /// Whether it sent requests, and the replies to all came from `source`.
+    pub fn is_answered_from(&self, source: ReplySource) -> bool {
+        self.has_requests() && self.requests().all(|own| own.source == source)
+    }
+
+    pub fn drop_described_replies(&mut self) {
+        self.exchange
+            .effects
+            .iter_mut()
+            .flat_map(|own| &mut own.requests)
+            .for_each(|own| own.described = None);
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &FileChange> {
         self.exchange.effects.iter().flat_map(|effects| &effects.files)
     }
@@ -102,6 +120,14 @@ pub struct BackendRequest {
     pub was_answered: bool,
     /// It is not the call's own: an update check, telemetry, or a retry of an earlier call.
     pub is_background: bool,
+    #[serde(skip)]
+    pub source: ReplySource,
+    /// `None` if there is no description.
+    #[serde(skip)]
+    pub contract: Option<Contract>,
+    /// The JSON that a description gave as its reply. It is large, and is dropped once it has been varied.
+    #[serde(skip)]
+    pub described: Option<std::sync::Arc<ReplyBody>>,
 }
 
 impl BackendRequest {
@@ -250,6 +276,9 @@ pub enum Aim {
     Full,
     /// The same with characters in one argument that have a meaning in a URL.
     Escape { name: String, pointer: String, is_free_text: bool },
+    /// The same on a reply that the description allows, which the tool twice failed on. It has this change to
+    /// the reply to the request with this index, or is the description's own.
+    Reply(Option<(usize, ReplyChange)>),
     /// The same with this switch on, which asks for a dry run.
     DryRun(String),
     /// The same while every request fails.

@@ -70,6 +70,9 @@ pub const PHASES: [Phase; 14] = {
     ]
 };
 
+/// How many of those may call for real, and so are run for a recording.
+pub const RECORDED_PHASES: usize = 9;
+
 /// What the phases share.
 pub struct Engine<'a> {
     pub executor: Executor<'a>,
@@ -103,7 +106,9 @@ impl Engine<'_> {
         match phase {
             Phase::Configured => configured::run(executor, self.settings, self.stop, true).await,
             Phase::Sealing => {
-                if let Some(blueprint) = self.blueprint {
+                let is_due =
+                    executor.places.sandbox.is_none() && !executor.record.sandbox.is_missed;
+                if let Some(blueprint) = self.blueprint.filter(|_| is_due) {
                     progress(Step::Sealing);
                     executor.open_sandbox(std::mem::take(&mut self.head_start), blueprint).await;
                 }

@@ -18,7 +18,7 @@ use crate::gather::ServerSpec;
 use crate::gather::sandboxed::Blueprint;
 use crate::model::answer::Status;
 use crate::model::catalog::Tool;
-use crate::model::evidence::{Link, Purpose, Replay, ScriptedCall, plain};
+use crate::model::evidence::{Call, Link, Purpose, Replay, ScriptedCall, plain};
 use crate::util::json;
 
 /// After so many tools have crashed or hung, the rest of the script is not made.
@@ -85,6 +85,7 @@ impl<'a> Replayer<'a> {
                         attempt(&mut copy, &secrets, &planned, Manner::with(&scripted.replies))
                             .await;
                     call = made.ok().map(|(call, _)| call);
+                    call.iter_mut().for_each(Call::drop_described_replies);
 
                     if call.as_ref().is_none_or(|call| {
                         matches!(call.answer.status, Status::Crashed | Status::Hung)

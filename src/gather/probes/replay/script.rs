@@ -10,7 +10,9 @@ use crate::gather::probes::plan::{self, Plan};
 use crate::gather::probes::sweep::values;
 use crate::model::answer::Status;
 use crate::model::catalog::Tool;
-use crate::model::evidence::{Aim, Call, Evidence, Link, MARKER, Probes, Purpose, ScriptedCall};
+use crate::model::evidence::{
+    Aim, Call, Evidence, Link, MARKER, Probes, Purpose, ReplySource, ScriptedCall,
+};
 use crate::util::{hash, json};
 
 /// How many variations of one call are made, and how many of them for the choices of one parameter.
@@ -65,14 +67,16 @@ impl Planner<'_> {
         };
         let reached: Vec<_> = probes
             .trials_of(name)
-            .filter(|own| own.aim == Aim::Reach && own.call.has_requests())
+            .filter(|own| own.aim == Aim::Reach && own.call.got_made_up_replies())
             .collect();
         for call in reached.iter().map(|trial| &trial.call).filter(|call| has_result(call)) {
             let first = self.add(call, None);
             self.vary(plan, first);
         }
+        let is_due =
+            |call: &Call| reached.is_empty() || call.is_answered_from(ReplySource::Recording);
         let Some((best, _)) =
-            probes.best(name).filter(|(_, call)| reached.is_empty() && has_result(call))
+            probes.best(name).filter(|(_, call)| is_due(call) && has_result(call))
         else {
             return;
         };

@@ -45,7 +45,7 @@ fn is_local(tool: &Tool, record: &Probes) -> bool {
     let mut calls = record.attempts(tool.name()).peekable();
     calls.peek().is_some()
         && calls.all(|(_, call)| is_fit(call))
-        && !record.trials_of(tool.name()).any(|trial| trial.call.has_requests())
+        && !record.has_sent_requests(tool.name())
 }
 
 /// Finds the recipes, and records each call that one ends in.

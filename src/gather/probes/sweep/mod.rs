@@ -8,6 +8,7 @@ mod forms;
 mod pace;
 mod reach;
 pub(super) mod repair;
+mod replies;
 mod shapes;
 pub(super) mod values;
 pub(super) mod worker;
@@ -98,7 +99,7 @@ fn is_due(tool: &Tool, record: &Probes) -> bool {
         call.answer.worked() && !call.purpose.is_given()
             || matches!(call.answer.status, Status::Crashed | Status::Hung)
     };
-    let has_sent_requests = record.trials_of(tool.name()).any(|trial| trial.call.has_requests());
+    let has_sent_requests = record.has_sent_requests(tool.name());
     let was_real_write = !tool.is_read_only()
         && record.attempts(tool.name()).all(|(_, call)| call.exchange.effects.is_none());
     has_sent_requests

@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::worker::{HOLD, Manner, Worker};
-use super::{repair, shapes, values};
+use super::{repair, replies, shapes, values};
 use crate::classify::traffic;
 use crate::gather::probes::executor::Skip;
 use crate::gather::probes::plan::Plan;
 use crate::model::answer::{Cause, Status};
-use crate::model::evidence::{Aim, Call, MADE_UP, NEEDS_A_BACKEND};
+use crate::model::evidence::{Aim, Call, MADE_UP, NEEDS_A_BACKEND, ReplySource};
 use crate::util::data::sandbox::ENDS_THE_SERVER;
 use crate::util::text::{any_among, words};
 
@@ -49,6 +49,9 @@ pub async fn run<'a, 'p>(
         {
             worker.record().calls.push(thrown);
         }
+        if is_new && last.is_answered_from(ReplySource::Recording) {
+            worker.record().calls.push(last.clone());
+        }
         reached.push(explore(worker, plan, last).await);
     // A tool that the probes have called is judged by those calls, whose values were better.
     } else if is_new {
@@ -61,6 +64,30 @@ pub async fn run<'a, 'p>(
             endpoints.push(new);
             reached.push(explore(worker, plan, call).await);
         }
+    }
+    // A call that has worked on recorded replies goes further than any other, so it is the one to break.
+    let recorded = worker
+        .record()
+        .best(plan.tool.name())
+        .map(|(_, call)| call)
+        .filter(|call| call.answer.worked() && call.is_answered_from(ReplySource::Recording))
+        .cloned();
+    if let Some(call) =
+        recorded.filter(|call| reached.iter().all(|own| own.arguments != call.arguments))
+    {
+        let (arguments, usual) = (call.arguments.clone(), call.answer.text.clone());
+        reached.splice(
+            ..reached.len().min(1),
+            [Reached {
+                plan,
+                arguments,
+                usual,
+                bodies: Vec::new(),
+                reads_then_writes: false,
+                has_result: true,
+            }],
+        );
+        worker.keep(Aim::Reach, call);
     }
     Ok(reached)
 }
@@ -76,7 +103,9 @@ async fn explore<'a, 'p>(
     plan: &'a Plan<'p>,
     first: Call,
 ) -> Reached<'a, 'p> {
+    replies::note_failure(worker, plan, &first).await;
     let (call, bodies) = past_replies(worker, plan, first).await;
+    replies::vary(worker, plan, &call, &bodies).await;
     let (arguments, usual) = (call.arguments.clone(), call.answer.text.clone());
     let reads_then_writes = !plan.tool.is_read_only()
         && call.requests().next().is_some_and(|first| first.only_reads())

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::classify::replies::demands;
 use crate::gather::sandbox::stand_in::record;
 use crate::model::answer::Status;
-use crate::model::evidence::{Call, MADE_UP};
+use crate::model::evidence::{Call, MADE_UP, ReplySource};
 use crate::util::text::{clip, regex};
 
 /// How many fields are added in one step, and how deep one may lie.
@@ -29,8 +30,14 @@ impl Search {
         if count > self.bodies.len() {
             self.guesses = 0;
         }
-        self.bodies.resize_with(count, record);
-        let body = self.bodies.last_mut()?;
+        self.bodies.resize(count, Value::Null);
+        let (body, request) =
+            (self.bodies.last_mut()?, call.exchange.effects.as_ref()?.requests.get(count - 1)?);
+        if body.is_null() {
+            // What a description gave is nearer to the truth than a made-up record, and a recording is the truth.
+            (request.source != ReplySource::Recording).then_some(())?;
+            *body = request.described.as_ref().map_or_else(record, |own| own.value.clone());
+        }
         match mended(body, &clip(&call.answer.text, 60_000)).filter(|mended| mended != body) {
             Some(mended) => *body = mended,
             None => {
@@ -44,10 +51,9 @@ impl Search {
 
 /// `body` with each field that `error` complains of.
 fn mended(body: &Value, error: &str) -> Option<Value> {
-    let error = error.replace("\\n", "\n").replace("\\\"", "\"");
-    let demands = demands(&error);
+    let demands = demands(error);
     let mut body = body.clone();
-    for (path, value) in demands.iter().take(FIELDS).filter(|(path, _)| path.len() <= DEPTH) {
+    for (path, kind) in demands.iter().take(FIELDS).filter(|(path, _)| path.len() <= DEPTH) {
         let place = path.iter().fold(&mut body, |place, step| {
             if step.parse::<usize>().is_ok() && place.get(0).is_some() {
                 return &mut place[0];
@@ -60,41 +66,9 @@ fn mended(body: &Value, error: &str) -> Option<Value> {
             }
             &mut place[step]
         });
-        *place = value.clone();
+        *place = of_kind(kind);
     }
     (!demands.is_empty()).then_some(body)
-}
-
-/// The path of each field that an error names, with a value of the type that it wants.
-fn demands(error: &str) -> Vec<(Vec<String>, Value)> {
-    let steps = |path: &str| -> Vec<String> {
-        let steps = path.split(['.', ',', '[', ']']).map(|step| step.trim().trim_matches('"'));
-        steps.filter(|step| !step.is_empty()).map(String::from).collect()
-    };
-    let mut found = Vec::new();
-    let zod = [
-        regex!(r#"(?s)"expected":\s*"(?<kind>[^"]+)"[^{}]*?"path":\s*\[(?<path>[^\]]*)\]"#),
-        regex!(
-            r#"(?s)"(?:options|values)":\s*\[\s*(?<kind>"[^"]*")[^{}]*?"path":\s*\[(?<path>[^\]]*)\]"#
-        ),
-        regex!(r"(?i)(?<path>[\w.]*): (?:invalid input: )?expected (?<kind>[\w' |]+), received"),
-        regex!(r"(?i)expected (?<kind>\w+), received \w+\s+(?:→ )?at (?<path>[\w.\[\]]+)"),
-        regex!(r"(?<path>[\w.]+): (?<kind>Required)\b"),
-    ];
-    let pydantic = regex!(
-        r"(?m)^(?<path>[\w.]+)\n +(?:Input should be (?:an? valid )?)?(?<kind>'[^']*'|\w+).*\[type="
-    );
-    let go = [
-        regex!(r"into Go struct field \w*(?<path>[\w.]+) of type (?<kind>\S+)"),
-        regex!(r"into Go value of type (?<path>)(?<kind>\S+)"),
-    ];
-    let python = regex!(r"(?m)(?:KeyError: |: |^)'(?<path>\w+)'(?<kind>)$");
-    for groups in
-        zod.into_iter().chain(go).chain([pydantic, python]).flat_map(|own| own.captures_iter(error))
-    {
-        found.push((steps(&groups["path"]), of_kind(&groups["kind"])));
-    }
-    found
 }
 
 /// A value of a type, by the name that a validator gives it. Quotes hold a value of an enum.

@@ -113,7 +113,8 @@ impl<'a, 'r> Worker<'a, 'r> {
         self.shared.record.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn keep(&self, aim: Aim, call: Call) {
+    pub fn keep(&self, aim: Aim, mut call: Call) {
+        call.drop_described_replies();
         self.record().trials.push(Trial { aim, call, sequel: Sequel::Answers });
     }
 

@@ -74,6 +74,9 @@ pub fn act_as_helper() {
 impl Seal {
     /// Makes the namespaces, and tests them from inside. An error says what to do, in one line.
     pub fn new(layout: &Layout) -> Result<Self> {
+        if layout.is_open {
+            return Self::make(layout).map_err(obstacle::explain);
+        }
         let canaries = self_test::Canaries::lay().context("it could not be tested")?;
         let seal = Self::make(layout).map_err(obstacle::explain)?;
         canaries.test(&seal, &layout.cwd).context("it failed its own test")?;

@@ -53,9 +53,15 @@ pub fn set_up(layout: &Layout) -> Result<OwnedFd> {
     chdir("/")?;
     let layers = File::open("/")?;
     bind(&under(SKELETON, ""), &under(NEW, ""))?;
-    let mut mirror = Mirror { mounts, writable: &layout.writable, overlays: 0, refusal: None };
+    let mut mirror = Mirror {
+        mounts,
+        writable: &layout.writable,
+        is_open: layout.is_open,
+        overlays: 0,
+        refusal: None,
+    };
     mirror.entries(Path::new("/"));
-    if let (0, Some(refusal)) = (mirror.overlays, mirror.refusal) {
+    if let (0, Some(refusal)) = (mirror.overlays, mirror.refusal.filter(|_| !layout.is_open)) {
         return Err(refusal.context("overlayfs"));
     }
     kernel_folders()?;
@@ -104,6 +110,7 @@ fn unescape(field: &[u8]) -> PathBuf {
 struct Mirror<'a> {
     mounts: BTreeMap<PathBuf, String>,
     writable: &'a [PathBuf],
+    is_open: bool,
     overlays: usize,
     refusal: Option<anyhow::Error>,
 }
@@ -131,7 +138,9 @@ impl Mirror<'_> {
             bind_read_only(&old, &new).or_else(|_| fs::remove_file(&new))?;
         } else if kind.is_dir() {
             copy_folder(path, &new)?;
-            if self.mounts.keys().any(|point| point != path && point.starts_with(path)) {
+            if self.is_open {
+                mount(Some(&old), &new, NONE, MsFlags::MS_BIND | MsFlags::MS_REC, NONE)?;
+            } else if self.mounts.keys().any(|point| point != path && point.starts_with(path)) {
                 self.entries(path);
             } else {
                 self.overlay(path)?;

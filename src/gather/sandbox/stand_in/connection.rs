@@ -13,9 +13,11 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio_rustls::LazyConfigAcceptor;
 
-use super::{Log, authority, reply};
+use super::{Log, authority};
+use crate::gather::backend::{self, Reply};
 use crate::model::evidence::{BackendRequest, Fault};
 use crate::util::data::sandbox::CLIENT_HEADER;
+use crate::util::limits;
 use crate::util::secrets::is_secret_name;
 use crate::util::text::clip;
 
@@ -67,40 +69,67 @@ async fn answer(
     log: Log,
 ) -> Result<Response<Full<Bytes>>> {
     let request = read(request, scheme).await?;
-    let (is_head, only_reads) = (request.method == "HEAD", request.only_reads());
-    let (period, number, script) = log.arrive(request);
-    if script.fault == Some(Fault::Silent) {
-        let _ = log.0.subscribe().wait_for(|traffic| traffic.period != period).await;
-    } else if !script.delay.is_zero() {
-        tokio::time::sleep(script.delay).await;
-    }
-    log.note_answer(period, number);
-    let Some(response) = reply::to(&script, number, only_reads) else { bail!("closed on purpose") };
-    Ok(response.map(|body| if is_head { Bytes::new() } else { body.into() }.into()))
+    let (is_head, seen) = (request.method == "HEAD", as_evidence(&request));
+    let reply = match &log.recorder {
+        Some(recorder) => recorder.pass_on(request, &seen).await,
+        None => {
+            let (period, number, script, reply) = log.arrive(&request, seen);
+            if script.fault == Some(Fault::Silent) {
+                let _ = log.traffic.subscribe().wait_for(|traffic| traffic.period != period).await;
+            } else if !script.delay.is_zero() {
+                tokio::time::sleep(script.delay).await;
+            }
+            log.note_answer(period, number);
+            reply
+        }
+    };
+    let Some(Reply { status, headers, body }) = reply else { bail!("closed on purpose") };
+    let mut response = Response::builder()
+        .status(status)
+        .body(if is_head { Bytes::new() } else { body.into() }.into())?;
+    // A file may hold a header that HTTP does not allow.
+    let valid = headers.iter().filter_map(|(name, value)| {
+        Some((name.parse::<http::HeaderName>().ok()?, value.parse().ok()?))
+    });
+    valid.for_each(|(name, value)| _ = response.headers_mut().append(name, value));
+    Ok(response)
 }
 
-async fn read(request: Request<Incoming>, scheme: &str) -> Result<BackendRequest> {
+async fn read(request: Request<Incoming>, scheme: &str) -> Result<backend::Request> {
     let (head, mut incoming) = request.into_parts();
     let mut body = Vec::new();
     while let Some(frame) = incoming.frame().await {
-        body.extend(frame?.data_ref().into_iter().flatten().take(KEPT_BYTES - body.len()));
+        body.extend(
+            frame?.data_ref().into_iter().flatten().take(limits::MESSAGE_BYTES - body.len()),
+        );
     }
     let text = |value: &http::HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
-    let credentials = head.headers.iter().filter(|(name, _)| is_secret_name(name.as_str()));
-    let headers = head.headers.iter().filter(|(name, _)| {
-        !is_secret_name(name.as_str()) && !CLIENT_HEADER.is_match(name.as_str())
-    });
-    let pair =
-        |(name, value): (&http::HeaderName, _)| (name.to_string(), clip(&text(value), KEPT_BYTES));
-    let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
-    Ok(BackendRequest {
-        method: clip(head.method.as_str(), 20),
+    Ok(backend::Request {
+        method: head.method.to_string(),
         scheme: scheme.into(),
-        host: clip(&head.headers.get(http::header::HOST).map(text).unwrap_or_default(), 300),
-        target: clip(target, KEPT_BYTES),
-        body: String::from_utf8_lossy(&body).into_owned(),
-        headers: headers.take(16).map(pair).collect(),
-        credentials: credentials.take(8).map(pair).collect(),
-        ..BackendRequest::default()
+        host: head.headers.get(http::header::HOST).map(text).unwrap_or_default(),
+        target: head.uri.path_and_query().map_or("/", |target| target.as_str()).into(),
+        headers: head.headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect(),
+        body,
     })
+}
+
+fn as_evidence(request: &backend::Request) -> BackendRequest {
+    let all = request.headers.iter().map(|(name, value)| (name.clone(), clip(value, KEPT_BYTES)));
+    let (credentials, others): (Vec<_>, Vec<_>) = all.partition(|(name, _)| is_secret_name(name));
+    BackendRequest {
+        method: clip(&request.method, 20),
+        scheme: request.scheme.clone(),
+        host: clip(&request.host, 300),
+        target: clip(&request.target, KEPT_BYTES),
+        body: String::from_utf8_lossy(&request.body[..request.body.len().min(KEPT_BYTES)])
+            .into_owned(),
+        headers: others
+            .into_iter()
+            .filter(|(name, _)| !CLIENT_HEADER.is_match(name))
+            .take(16)
+            .collect(),
+        credentials: credentials.into_iter().take(8).collect(),
+        ..BackendRequest::default()
+    }
 }

@@ -18,7 +18,10 @@ use tokio::time::Instant;
 use self::ports::Ports;
 pub use self::reply::record;
 use super::seal::Seal;
-use crate::model::evidence::{BackendRequest, Effects, Fault};
+use crate::gather::backend::har::Turns;
+use crate::gather::backend::recorder::Recorder;
+use crate::gather::backend::{Backend, Reply, Request};
+use crate::model::evidence::{BackendRequest, Effects, Fault, ReplySource};
 
 /// How many requests of one call are kept.
 const KEPT: usize = 40;
@@ -27,10 +30,12 @@ const KEPT: usize = 40;
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     pub fault: Option<Fault>,
-    /// The body of the reply to each request in turn. Any later one gets a `record`.
+    /// The body of the reply to each request in turn. A null, and any later request, gets the usual one.
     pub bodies: Vec<Value>,
     /// How long each reply is held back.
     pub delay: Duration,
+    /// Those of the call. A request is not blamed for them, and they are no clock.
+    pub arguments: Value,
 }
 
 /// What has happened since the latest call began or ended.
@@ -43,28 +48,40 @@ struct Traffic {
     latest: Option<Instant>,
     /// Some request got a made-up reply, in this period or in any since the server started.
     has_misled: bool,
+    /// Since the sandbox was made.
+    turns: Turns,
 }
 
-#[derive(Clone, Default)]
-struct Log(watch::Sender<Traffic>);
+#[derive(Clone)]
+struct Log {
+    traffic: watch::Sender<Traffic>,
+    backend: Arc<Backend>,
+    /// It takes every request, in a sandbox that is open for recording.
+    recorder: Option<Arc<Recorder>>,
+}
 
 impl Log {
-    /// Notes a request. It gives the period, the request's number in it, and the script.
-    fn arrive(&self, request: BackendRequest) -> (u64, usize, Script) {
+    /// Notes a request. It gives the period, the request's number in it, the script, and the reply.
+    fn arrive(
+        &self,
+        request: &Request,
+        mut seen: BackendRequest,
+    ) -> (u64, usize, Script, Option<Reply>) {
         let mut ticket = Default::default();
-        self.0.send_modify(|traffic| {
+        self.traffic.send_modify(|traffic| {
+            let reply = reply::to(request, &mut seen, &self.backend, traffic);
+            traffic.has_misled |= seen.source != ReplySource::Recording;
             let effects = &mut traffic.effects;
-            ticket = (traffic.period, effects.request_count, traffic.script.clone());
+            ticket = (traffic.period, effects.request_count, traffic.script.clone(), reply);
             effects.request_count += 1;
-            effects.requests.extend((effects.requests.len() < KEPT).then_some(request));
+            effects.requests.extend((effects.requests.len() < KEPT).then_some(seen));
             traffic.latest = Some(Instant::now());
-            traffic.has_misled = true;
         });
         ticket
     }
 
     fn note_answer(&self, period: u64, number: usize) {
-        self.0.send_modify(|traffic| {
+        self.traffic.send_modify(|traffic| {
             let request =
                 traffic.effects.requests.get_mut(number).filter(|_| traffic.period == period);
             request.into_iter().for_each(|request| request.was_answered = true);
@@ -73,7 +90,7 @@ impl Log {
 
     /// Notes a connection that the stand-in could not serve.
     fn note_cut_off(&self) {
-        self.0.send_modify(|traffic| {
+        self.traffic.send_modify(|traffic| {
             (traffic.effects.was_cut_off, traffic.has_misled) = (true, true)
         });
     }
@@ -81,11 +98,12 @@ impl Log {
     /// Ends a period, and gives its traffic.
     fn turn(&self, script: Script) -> Traffic {
         let mut ended = Traffic::default();
-        self.0.send_modify(|traffic| {
+        self.traffic.send_modify(|traffic| {
             let next = Traffic {
                 script,
                 period: traffic.period + 1,
                 has_misled: traffic.has_misled,
+                turns: std::mem::take(&mut traffic.turns),
                 ..Traffic::default()
             };
             ended = std::mem::replace(traffic, next);
@@ -101,8 +119,13 @@ pub struct StandIn {
 }
 
 impl StandIn {
-    pub(super) fn start(seal: &Arc<Seal>) -> Result<Self> {
-        let (log, mut name_server) = (Log::default(), JoinSet::new());
+    pub(super) fn start(
+        seal: &Arc<Seal>,
+        backend: Arc<Backend>,
+        recorder: Option<Arc<Recorder>>,
+    ) -> Result<Self> {
+        let (log, mut name_server) =
+            (Log { traffic: Default::default(), backend, recorder }, JoinSet::new());
         name_server.spawn(dns::serve(seal.name_server()?));
         Ok(Self { ports: Ports::new(seal, &log)?.into(), log, _name_server: name_server })
     }
@@ -138,13 +161,13 @@ impl StandIn {
     /// Whether the server may hold something that is not real: a made-up reply, or the lack of a connection.
     pub fn has_misled(&self) -> bool {
         self.ports().note_refusals();
-        self.log.0.borrow().has_misled
+        self.log.traffic.borrow().has_misled
     }
 
     /// Forgets what a server that has ended was told.
     pub fn forget(&self) {
         self.ports().note_refusals();
-        self.log.0.send_modify(|traffic| traffic.has_misled = false);
+        self.log.traffic.send_modify(|traffic| traffic.has_misled = false);
     }
 
     pub(super) fn begin(&self, script: Script) {
@@ -164,12 +187,12 @@ impl StandIn {
 
     /// How many requests the call has sent so far.
     pub fn request_count(&self) -> usize {
-        self.log.0.borrow().effects.request_count
+        self.log.traffic.borrow().effects.request_count
     }
 
     /// Completes when the call has sent a request and then none for `gap`, or has sent `most`.
     pub async fn stalled(&self, gap: Duration, most: usize) {
-        let mut traffic = self.log.0.subscribe();
+        let mut traffic = self.log.traffic.subscribe();
         loop {
             let (latest, count) = {
                 let now = traffic.borrow_and_update();

@@ -145,7 +145,7 @@ fn of_outcome(pair: &Pair, aspects: BTreeSet<Aspect>) -> Difference {
         },
     });
     let where_ =
-        |side: &Side| if side.calls[0].has_requests() { " on a made-up reply" } else { "" };
+        |side: &Side| if side.calls[0].got_made_up_replies() { " on a made-up reply" } else { "" };
     let lines = [(before, &pair.base), (after, &pair.head)]
         .map(|(what, side)| vec![format!("{}{}", what.replace('`', ""), where_(side))]);
     described(

@@ -87,8 +87,8 @@ pub fn difference(
         detail
     };
     // With a made-up reply, the head may only check it more strictly.
-    let is_proof = base.always(|call| call.answer.worked() && !call.has_requests())
-        && !call.has_requests()
+    let is_proof = base.always(|call| call.answer.worked() && !call.got_made_up_replies())
+        && !call.got_made_up_replies()
         && !pair.reads_the_project;
     Difference {
         is_loss: is_loss && is_proof,

@@ -45,7 +45,7 @@ fn check(facts: &Facts, out: &mut Findings) {
             .share(share * exercised.len() as f64 / 2.0)
             .related(exercised.iter().map(|tool| tool.name))
             .detail("That is no fault of the server, but what these tools make of a real reply was not checked.")
-            .fix("Give the server its credentials and its backend, so that the tools that read are called for real too.");
+            .fix("Give the server its credentials and its backend, so that the tools that read are called for real too. Or save its replies once with `mcpcheck record`.");
     }
     let is_given = |call: &Call| call.purpose == Purpose::Typed;
     for (tool, call) in called().filter(|(_, call)| {

@@ -6,6 +6,8 @@ mod backend_error_hidden;
 mod backend_hang;
 mod malformed_request;
 mod read_only_writes;
+mod reply_mishandled;
+mod request_invalid;
 mod secret_sent_elsewhere;
 mod shared;
 mod unescaped_argument;
