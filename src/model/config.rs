@@ -355,6 +355,7 @@ impl Config {
         self.server = ServerSettings { build, start, cwd, env, headers, ..self.server };
         self.target.clone_from(&other.target);
         self.sandbox.setup.clone_from(&other.sandbox.setup);
+        self.backend.clone_from(&other.backend);
         self
     }
 

@@ -81,6 +81,7 @@ impl FolderMap {
         own.sort();
         base.probes.calls.iter_mut().for_each(|call| self.call(call));
         base.probes.trials.iter_mut().for_each(|trial| self.call(&mut trial.call));
+        self.text(&mut base.probes.stateful.samples);
         for folder in base.live.given_folders.iter_mut().chain([&mut base.live.cwd]) {
             *folder = replace_folder(&folder.to_string_lossy(), &self.0[0], &self.0[1]).into();
         }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::gather::launch::{Background, Launch};
 use crate::model::evidence::FileChange;
+use crate::util::text::among;
 
 pub const FOLDER: &str = "mcpcheck-samples";
 /// A folder in that one. It has two commits, a staged change and one that is not staged.
@@ -22,6 +23,9 @@ macro_rules! files {
 pub const FILES: [(&str, &[u8]); 11] =
     files!("txt" "md" "json" "csv" "html" "png" "pdf" "docx" "xlsx" "db" "bin");
 
+/// Variables whose folder is the runtime's, and no place for the server to work in.
+const RUNTIME_FOLDERS: &str = "PATH PWD TMPDIR PYTHONPATH PYTHONHOME VIRTUAL_ENV NODE_PATH \
+    CLASSPATH JAVA_HOME GOPATH GEM_HOME LD_LIBRARY_PATH SSL_CERT_DIR";
 const MANIFESTS: [&str; 4] = ["package.json", "pyproject.toml", "Cargo.toml", "go.mod"];
 /// The repository as it was made. Changes are not looked for in a folder of this name.
 const PRISTINE: &str = ".cache";
@@ -57,7 +61,9 @@ pub struct Samples {
 
 impl Samples {
     pub fn new(launch: Launch, cwd: &Path) -> Self {
-        let folders = launch.given_folders();
+        let mut own = launch.clone();
+        own.env.retain(|(name, _)| !among(name, RUNTIME_FOLDERS));
+        let folders = own.given_folders();
         let is_code = |own: &Path| {
             cwd.starts_with(own) || MANIFESTS.iter().any(|name| own.join(name).exists())
         };
