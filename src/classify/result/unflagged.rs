@@ -14,7 +14,8 @@ use crate::util::text::{among, any_among, singular, words};
 pub fn status(request: Request, text: &str, data: Option<&Value>) -> Status {
     // An empty object is there only because the output schema asks for one.
     let data = data.filter(|data| data.as_object().is_none_or(|members| !members.is_empty()));
-    let status = data.map_or_else(|| of_prose(request, text), |body| of_json(request, body));
+    let brief = &brief(request, text);
+    let status = data.map_or_else(|| of_prose(request, brief), |body| of_json(request, body));
     // A file may itself read like an error. The server's own would name the file or an exception.
     let is_content = |file| {
         !text.contains(file)
@@ -22,15 +23,28 @@ pub fn status(request: Request, text: &str, data: Option<&Value>) -> Status {
     };
     match status {
         Status::UnflaggedError if request.file.is_some_and(is_content) => Status::Ok,
-        Status::Ok | Status::Declined if says_no_match(request, text) => Status::NoMatch,
+        Status::Ok | Status::Declined if says_no_match(request, brief) => Status::NoMatch,
         status => status,
     }
+}
+
+/// `text` with each path that was sent cut to its last name. How long a message is must not depend
+/// on where the project lies.
+fn brief(request: Request, text: &str) -> String {
+    let sent = json::string_values(request.arguments);
+    let paths = sent.iter().filter(|own| own.len() > last_name(own).len());
+    paths.fold(text.to_owned(), |text, path| text.replace(&**path, last_name(path)))
+}
+
+fn last_name(value: &str) -> &str {
+    let name = value.strip_prefix('/').and_then(|path| path.rsplit('/').next());
+    name.filter(|name| !name.is_empty()).unwrap_or(value)
 }
 
 /// Whether one short line says that something which was sent does not exist.
 fn says_no_match(request: Request, text: &str) -> bool {
     is_short_no_match(text)
-        && json::string_values(request.arguments).iter().any(|sent| text.contains(sent))
+        && json::string_values(request.arguments).iter().any(|sent| text.contains(last_name(sent)))
 }
 
 pub(super) fn is_short_no_match(text: &str) -> bool {

@@ -261,3 +261,20 @@ fn no_word_of_a_private_file_is_shown_in_a_path_a_field_or_a_file_s_name() {
     let shown = run.stdout + &project.read("saved.json");
     assert!(["asthma", "/4821", "janedoe"].iter().all(|word| !shown.contains(word)), "{shown}");
 }
+
+#[test]
+fn a_server_that_works_on_the_samples_is_the_same_in_the_base_s_checkout() {
+    let project = repository(
+        r#"
+@tool("Read a text file in the project.", ["path"], path={"type": "string"})
+def read_file(path):
+    if not os.path.abspath(path).startswith(os.getcwd()) or not os.path.isfile(path):
+        raise ToolError("There is no such file in the project")
+    return open(path, errors="replace").read()
+"#,
+    );
+    let report = compare(&project, &[]).json();
+    assert_eq!(coverage(&report), [1, 1]);
+    assert_eq!(report["comparison"]["changes"], serde_json::json!([]));
+    assert_eq!(report["comparison"]["fixedFindings"], serde_json::json!([]));
+}

@@ -1,9 +1,11 @@
 //! The sandbox and its stand-in backend.
 
 mod behaviour;
+mod descriptions;
 mod forms;
 mod modes;
 mod reach;
+mod recordings;
 mod rules;
 mod seal;
 mod session;

@@ -40,12 +40,23 @@ fn check(facts: &Facts, out: &mut Findings) {
     let share = 1.0 / (called().count() + exercised.len()).max(1) as f64;
     if !exercised.is_empty() {
         // Half of such a tool has been seen: what it sends, and how it takes a failure.
+        let (detail, fix) = if facts.evidence.probes.has_recording {
+            (
+                "Their requests are not in the recording, so what they make of a real reply was not checked.",
+                "Run `mcpcheck record` again. A [[probe]] can give a tool the arguments to be recorded with.",
+            )
+        } else {
+            (
+                "That is no fault of the server, but what these tools make of a real reply was not checked.",
+                "Give the server its credentials and its backend, so that the tools that read are called for real too. Or save its replies once with `mcpcheck record`.",
+            )
+        };
         out.server(format!("{} ran only against a stand-in", plural(exercised.len(), "tool")))
             .key("stand-in")
             .share(share * exercised.len() as f64 / 2.0)
             .related(exercised.iter().map(|tool| tool.name))
-            .detail("That is no fault of the server, but what these tools make of a real reply was not checked.")
-            .fix("Give the server its credentials and its backend, so that the tools that read are called for real too. Or save its replies once with `mcpcheck record`.");
+            .detail(detail)
+            .fix(fix);
     }
     let is_given = |call: &Call| call.purpose == Purpose::Typed;
     for (tool, call) in called().filter(|(_, call)| {

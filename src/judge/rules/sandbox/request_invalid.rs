@@ -78,9 +78,12 @@ fn check(facts: &Facts, out: &mut Findings) {
         let finding = out
             .trial(call, None, title)
             .key(format!("{operation} {:?} {}", deviation.kind, deviation.field));
-        // Descriptions often leave out a path, or that a field may be null.
+        // Descriptions often leave out a path, a way to read it, or that a field may be null.
+        let is_a_read = deviation.kind == DeviationKind::Method && request.method == "GET";
         finding
-            .doubt_if(matches!(deviation.kind, DeviationKind::Path | DeviationKind::Null))
+            .doubt_if(
+                is_a_read || matches!(deviation.kind, DeviationKind::Path | DeviationKind::Null),
+            )
             .evidence(format!("sent {}", facts.show(call, request)));
         if deviation.kind == DeviationKind::Deprecated {
             finding
