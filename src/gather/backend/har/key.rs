@@ -89,7 +89,7 @@ fn steady(mut value: Value) -> Value {
     let is_an_rpc = value.get("jsonrpc").is_some();
     match &mut value {
         Value::Object(members) => {
-            members.retain(|name, _| !varies(name) && !(is_an_rpc && name == "id"));
+            members.retain(|name, _| !(varies(name) || is_an_rpc && name == "id"));
             members.sort_keys();
             members.values_mut().for_each(|own| *own = steady(own.take()));
         }

@@ -79,9 +79,10 @@ impl Checker<'_, '_> {
                     self.case(survey, property(false)).then([containing(&view.step, marker)])
                 }
                 Lookup::List
-                    if !view.needs_the_write
-                        && !may_be_a_full_page(view)
-                        && !(has_filters && is_shown || is_listed) =>
+                    if !(view.needs_the_write
+                        || may_be_a_full_page(view)
+                        || is_listed
+                        || has_filters && is_shown) =>
                 {
                     self.case(survey, property(has_filters))
                         .after(step.clone())
