@@ -55,7 +55,8 @@ impl<'a> ToolRunner<'a> {
             .map(|own| Blueprint::new(spec, &own.connector, None));
         Ok(Self {
             server,
-            is_real: mode != SandboxMode::Only,
+            is_real: mode == SandboxMode::Off
+                || mode == SandboxMode::Auto && spec.options.sandbox.backend.recording.is_none(),
             blueprint,
             copy: None,
             tools,

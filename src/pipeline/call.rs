@@ -24,6 +24,10 @@ pub async fn run(
     if matches!(spec.target, Target::Saved(_)) {
         bail!("a saved listing cannot be called. Name the server's script, command or URL");
     }
+    let sandbox = &mut spec.options.sandbox;
+    if sandbox.backend.recording.is_some() && sandbox.mode == SandboxMode::Auto {
+        sandbox.mode = SandboxMode::Only;
+    }
     if single.fault.is_some() && spec.options.sandbox.mode != SandboxMode::Only {
         bail!("--backend-fails needs --sandbox only");
     }

@@ -86,6 +86,12 @@ pub async fn run(mut args: AuditOptions) -> Result<Result<Recorded, String>> {
         log::warn!("some exchanges are left out, because a secret could not be taken out of them");
     }
     let probes = &evidence.probes;
+    for (index, reason) in &probes.skipped_probes {
+        log::warn!("the config's probe {} was not made: {reason}", index + 1);
+    }
+    for ((index, _), reason) in &probes.skipped_steps {
+        log::warn!("the config's scenario {} was not run: {reason}", index + 1);
+    }
     let recording = Recording::of_run(
         entries,
         &earlier,

@@ -107,7 +107,7 @@ impl Called {
             let sent = requests
                 .iter()
                 .map(|own| format!("{} {} {}", own.method, own.url, clip(&own.body, 1_000)));
-            page.list("Sent to the stand-in, whose replies are made up", sent.collect());
+            page.list("Sent to the stand-in, and not to the backend", sent.collect());
             page.list(
                 "Written in the sandbox",
                 files.iter().map(|file| format!("{} {}", file.kind, file.path)).collect(),

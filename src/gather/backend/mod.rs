@@ -4,6 +4,7 @@
 pub mod har;
 pub mod openapi;
 pub mod recorder;
+mod writes;
 
 use std::path::PathBuf;
 

@@ -8,18 +8,16 @@ use anyhow::{Context, Result, bail};
 use url::Url;
 
 use super::har::Entry;
+use super::writes::is_a_write;
 use super::{Reply, Request, header};
 use crate::classify::traffic::is_for_metadata;
-use crate::classify::writes::write_in;
 use crate::gather::transport::http::client_for;
-use crate::model::evidence::{BackendRequest, Effects};
+use crate::model::evidence::BackendRequest;
 use crate::util::limits;
 use crate::util::text::among;
 
 /// Headers that are about one connection, or about how a body is sent over it.
 const OF_THE_CONNECTION: &str = "host connection keep-alive upgrade te transfer-encoding content-length accept-encoding expect proxy-connection";
-/// How many of the latest requests tell whether a DELETE only ends the server's own session.
-const RECENT: usize = 8;
 
 #[derive(Default)]
 pub struct Recorder {
@@ -33,7 +31,6 @@ pub struct State {
     pub entries: Vec<Entry>,
     /// What was not passed on or not kept, and why.
     pub problems: BTreeSet<String>,
-    recent: Vec<BackendRequest>,
     clients: HashMap<String, reqwest::Client>,
 }
 
@@ -54,9 +51,9 @@ impl Recorder {
 
     /// `None` if the backend could not be reached. `seen` is the same request as the evidence has it.
     pub async fn pass_on(&self, request: Request, seen: &BackendRequest) -> Option<Reply> {
-        if self.is_a_write(seen) {
+        if !self.may_write && is_a_write(&request) {
             self.state().problems.insert(format!(
-                "a {} to {} was held back, since it would change something",
+                "a {} to {} was held back, since it may change something",
                 request.method, request.host
             ));
             return Some(Reply::new(403, "text/plain", "mcpcheck record sends no writes"));
@@ -78,20 +75,6 @@ impl Recorder {
                 None
             }
         }
-    }
-
-    /// A tool may write only after a real reply, which its rehearsal in the sandbox could not show.
-    fn is_a_write(&self, request: &BackendRequest) -> bool {
-        let mut state = self.state();
-        let requests = [&state.recent[..], std::slice::from_ref(request)].concat();
-        let is_a_write = !self.may_write
-            && write_in(&Effects { requests, ..Effects::default() }, &serde_json::Value::Null)
-                .is_some();
-        if request.method == "POST" {
-            state.recent.insert(0, request.clone());
-            state.recent.truncate(RECENT);
-        }
-        is_a_write
     }
 
     async fn send(&self, request: &Request) -> Result<Reply> {

@@ -8,7 +8,7 @@ mod forms;
 mod harmless;
 mod harvest;
 mod parameters;
-mod pattern;
+pub mod pattern;
 mod phases;
 mod places;
 mod plain_files;
@@ -18,7 +18,7 @@ mod pool;
 pub mod replay;
 mod retry;
 mod stateful;
-mod statements;
+pub mod statements;
 mod sweep;
 mod variations;
 

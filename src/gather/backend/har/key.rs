@@ -110,9 +110,12 @@ fn without_clocks(text: &str) -> String {
     regex!(r"{CLOCK}", CLOCK).replace_all(text, "*").into_owned()
 }
 
-/// Whether two replies differ at most in their times. An id may be one that a later request names.
+/// Whether two replies differ at most in their times and the ids of their requests. An id may be one that a later request names.
 pub fn is_alike(one: &Reply, other: &Reply) -> bool {
-    let outline = |reply: &Reply| std::str::from_utf8(&reply.body).ok().map(without_clocks);
+    let outline = |reply: &Reply| match serde_json::from_slice(&reply.body) {
+        Ok(value) => Some(without_clocks(&steady(value).to_string())),
+        Err(_) => std::str::from_utf8(&reply.body).ok().map(without_clocks),
+    };
     one.status == other.status
         && (one.body == other.body || outline(one).is_some_and(|own| Some(own) == outline(other)))
 }

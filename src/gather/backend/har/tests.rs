@@ -86,6 +86,43 @@ fn a_secret_or_a_person_is_gone_wherever_it_stands() {
     assert!(replies(&recording, &["/dummy/users/ann.lee%40shop.org"], "")[0].contains("+1555"));
 }
 
+fn cleaned(body: &[u8], cookie: &str) -> Option<String> {
+    let mut own = entry("/", "");
+    (own.reply.body, own.reply.headers) = (body.into(), vec![("set-cookie".into(), cookie.into())]);
+    let own = Scrubber::new(Default::default(), std::slice::from_ref(&own)).clean(&own)?;
+    Some(String::from_utf8_lossy(&own.reply.body).into())
+}
+
+#[test]
+fn a_name_gives_a_value_away_in_any_nesting() {
+    for body in [
+        r#"<a><wsse:Password Type="PasswordText">Zr81kQp0Vn53xYt7</wsse:Password></a>"#,
+        "<secret><![CDATA[Zr81kQp0Vn53xYt7]]></secret>",
+        r#"<setting name="api_key" value="Zr81kQp0Vn53xYt7"/>"#,
+        "<phone>81 555</phone>",
+        r#"{"client_secret": {"value": "Zr81kQp0Vn53xYt7"}}"#,
+        r#"[{"Name": "DB_PASSWORD", "Value": "Zr81kQp0Vn53xYt7"}]"#,
+        r#"{"session_id": "Zr81kQp0Vn53xYt7", "phone": {"number": "81 555"}}"#,
+        r#"{"full_name": "Ann 81 555", "contact": "Zr81@bücher.de"}"#,
+    ] {
+        let text = cleaned(body.as_bytes(), "").unwrap();
+        assert!(!text.contains("Zr81") && !text.contains("81 555"), "{text}");
+    }
+    let mut packed = flate2::read::GzEncoder::new(&b"ann.lee@shop.org"[..], Default::default());
+    let mut body = Vec::new();
+    std::io::Read::read_to_end(&mut packed, &mut body).unwrap();
+    assert_eq!(cleaned(&body, ""), None);
+}
+
+#[test]
+fn the_rest_of_a_body_stays_as_it_was() {
+    let kept = r#"{"id":123456789012345678901234,"price":10.10,"plan":"standard","by":""#;
+    let text = cleaned(format!(r#"{kept}ann@shop.org"}}"#).as_bytes(), "plan=standard").unwrap();
+    assert!(text.starts_with(kept) && !text.contains("ann@"), "{text}");
+    let page = r#"<p class="key">A <b>key</b> <input name="q" value="tea"/></p>"#;
+    assert_eq!(cleaned(page.as_bytes(), "").unwrap(), page);
+}
+
 #[test]
 fn a_browser_s_file_opens() {
     let entry = |url: &str, status: u16, content| {

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::schema::Schema;
+use crate::gather::probes::pattern;
 use crate::model::evidence::{Latitude, MADE_UP, ReplyChange, plain};
 use crate::util::data::sandbox::{COMPLAINTS, NEXT_PAGE, SUCCESSES};
 use crate::util::json;
@@ -114,7 +115,14 @@ impl<'a> Builder<'a> {
             let is_a_complaint =
                 among(&format!("{}s", words(name).concat().trim_end_matches('s')), COMPLAINTS);
             let is_unwanted = is_endless || is_a_complaint && !is_shown;
+            let tag = schema.tag().filter(|(field, _)| {
+                field == name
+                    && !is_shown
+                    && own.get("enum").is_null()
+                    && own.get("const").is_null()
+            });
             let value = match () {
+                () if let Some((_, value)) = tag => value.into(),
                 () if own.get("writeOnly") == true || is_unwanted && !is_required => continue,
                 () if is_unwanted && own.is_nullable() => Value::Null,
                 () if is_unwanted && own.types() == ["array"] => json!([]),
@@ -160,6 +168,13 @@ impl<'a> Builder<'a> {
 
     fn array(&mut self, schema: &Schema<'a>, example: &Value, place: &Place) -> Value {
         let least = schema.get("minItems").as_u64().unwrap_or(0);
+        if let Some(each) = schema.get("prefixItems").as_array() {
+            let item = |(at, own)| {
+                let place = Place { pointer: format!("{}/{at}", place.pointer), ..place.clone() };
+                self.build(&schema.child(own), &example[at], &place)
+            };
+            return each.iter().enumerate().map(item).collect();
+        }
         // An item of no known kind may be a pair or a row, which only an example shows.
         let items = schema.child(schema.get("items"));
         let is_vague = items.types().is_empty() && items.variants().is_empty();
@@ -168,11 +183,11 @@ impl<'a> Builder<'a> {
         } else if least == 0 {
             self.allow(Latitude::EmptyList, place, Some(json!([])));
         }
-        let item = self.build(
-            &items,
-            &example[0],
-            &Place { pointer: format!("{}/0", place.pointer), ..place.clone() },
-        );
+        let first = Place { pointer: format!("{}/0", place.pointer), ..place.clone() };
+        if items.is_nullable() {
+            self.allow(Latitude::Null, &first, Some(Value::Null));
+        }
+        let item = self.build(&items, &example[0], &first);
         vec![item; least.clamp(1, 8) as usize].into()
     }
 
@@ -208,6 +223,11 @@ impl<'a> Builder<'a> {
                     .or(bound("exclusiveMinimum").map(|own| own + 1.0))
                     .unwrap_or(1.0);
                 (least.max(1.0).min(bound("maximum").unwrap_or(f64::MAX)).ceil() as i64).into()
+            }
+            _ if let Some(text) =
+                schema.get("pattern").as_str().and_then(|own| pattern::example(own, 1)) =>
+            {
+                text.into()
             }
             _ => {
                 let by_name = if place.name.ends_with("_at") {

@@ -59,6 +59,7 @@ impl Description {
         } else {
             let options = serde_saphyr::options! {
                 strict_booleans: true,
+                non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
                 with_snippet: false,
                 duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
                 budget: serde_saphyr::budget! { max_nodes: 8_000_000, max_events: 16_000_000, max_depth: 128, enforce_alias_anchor_ratio: false },
@@ -130,6 +131,8 @@ pub fn look_up<'a>(
         .find_map(|own| Some((own, methods.iter().find_map(|method| own.item.get(method))?)));
     let Some((found, value)) = found else {
         let (kind, path) = match matches.first() {
+            // The path is described in another file.
+            Some(known) if known.item.is_null() => return None,
             Some(known) => (DeviationKind::Method, known.template.to_owned()),
             None if descriptions.is_empty() => return None,
             None => (DeviationKind::Path, String::new()),

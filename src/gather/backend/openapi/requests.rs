@@ -6,9 +6,9 @@ use super::Operation;
 use super::schema::Schema;
 use crate::classify::traffic::markers;
 use crate::gather::backend::{Request, header, pairs};
-use crate::model::evidence::{Deviation, DeviationKind, plain};
+use crate::model::evidence::{Deviation, DeviationKind, MARKER, plain};
 use crate::util::json;
-use crate::util::text::among;
+use crate::util::text::{among, regex};
 
 const DEPTH: usize = 12;
 const MOST: usize = 8;
@@ -45,20 +45,14 @@ impl Operation<'_> {
             let name = parameter["name"].as_str().unwrap_or_default();
             let schema =
                 Schema::new(self.description, parameter.get("schema").unwrap_or(parameter));
-            let given = |pairs: &[(String, String)]| {
-                pairs
-                    .iter()
-                    .find(|(own, _)| own.split('[').next() == name.split('[').next())
-                    .map(|(_, value)| value.clone())
-            };
             let value = match parameter["in"].as_str().unwrap_or_default() {
                 "body" => {
                     json_body = Some((parameter, &parameter["schema"]));
                     continue;
                 }
                 // An object may be spread over parameters of other names.
-                "query" if schema.types() != ["object"] => given(&query),
-                "formData" if request.is_a_form() => given(&form),
+                "query" if schema.types() != ["object"] => given(&query, name),
+                "formData" if request.is_a_form() => given(&form, name),
                 "header" if !among(&name.to_lowercase(), "accept content-type authorization") => {
                     header(&request.headers, &name.to_lowercase()).map(String::from)
                 }
@@ -70,6 +64,20 @@ impl Operation<'_> {
                     found.push(at(name, DeviationKind::Missing))
                 }
                 None => {}
+            }
+        }
+        let form_body =
+            json::members(&body["content"]).find(|(kind, _)| kind.contains("urlencoded"));
+        if let Some((_, media)) = form_body.filter(|_| request.is_a_form() && !form.is_empty()) {
+            let schema = Schema::new(self.description, &media["schema"]);
+            for (name, own) in schema.properties() {
+                let is_due = schema.required().contains(&name.as_str())
+                    && own.get("default").is_null()
+                    && own.get("readOnly") != true;
+                found.extend(match given(&form, name) {
+                    Some(text) => checker.text(&own, &text, name),
+                    None => is_due.then(|| at(name, DeviationKind::Missing)),
+                });
             }
         }
         match (json_body, request.json()) {
@@ -94,6 +102,17 @@ impl Operation<'_> {
         found.truncate(MOST);
         found
     }
+}
+
+/// The value of a parameter. The items of a list may stand under `name[]` or `name[0]`.
+fn given(pairs: &[(String, String)], name: &str) -> Option<String> {
+    let bare = |name: &str| regex!(r"\[\d*\]$").replace(name, "").into_owned();
+    let whole =
+        pairs.iter().find(|(own, _)| bare(own) == bare(name)).map(|(_, value)| value.clone());
+    // A part shows that it is there, and says nothing of its type.
+    let is_a_part =
+        |own: &str| own.strip_prefix(&bare(name)).is_some_and(|rest| rest.starts_with('['));
+    whole.or_else(|| pairs.iter().any(|(own, _)| is_a_part(own)).then(|| format!("{MARKER}000000")))
 }
 
 fn at(field: &str, kind: DeviationKind) -> Deviation {
@@ -184,7 +203,7 @@ impl Checker<'_> {
             (!choices.is_empty() && !choices.contains(value) && !is_free)
                 .then(|| at(field, DeviationKind::Choice)),
         );
-        if let Some(item) = value.get(0) {
+        for item in json::items(value).iter().take(MOST) {
             found.extend(self.value(
                 &schema.child(schema.get("items")),
                 item,

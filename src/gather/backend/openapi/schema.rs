@@ -70,16 +70,13 @@ impl<'a> Schema<'a> {
     }
 
     pub fn is_nullable(&self) -> bool {
-        let says_so = |own: &Value| {
-            own["nullable"] == true
-                || own["x-nullable"] == true
-                || schema::types(own).into_iter().any(|kind| kind == "null")
-        };
-        self.layers
-            .iter()
-            .copied()
-            .chain(self.options().map(|(_, own)| self.description.resolve(own)))
-            .any(says_so)
+        let options = self.options().map(|(_, own)| self.description.resolve(own));
+        let all: Vec<_> = self.layers.iter().copied().chain(options).collect();
+        let names_null = |own: &&Value| schema::types(own).into_iter().any(|kind| kind == "null");
+        // In 3.0 the flag beside an `allOf` is the way to make a reference nullable. In 3.1 all must agree.
+        all.iter().any(|own| own["nullable"] == true || own["x-nullable"] == true)
+            || all.iter().any(names_null)
+                && self.layers.iter().all(|own| own["type"].is_null() || names_null(own))
     }
 
     /// Itself with each alternative of its first `oneOf` or `anyOf` that is still open.
@@ -113,6 +110,16 @@ impl<'a> Schema<'a> {
             }
         }
         all
+    }
+
+    /// The field that tells which variant this is, and its value.
+    pub fn tag(&self) -> Option<(&'a str, &'a str)> {
+        let (discriminator, name) = (self.get("discriminator"), self.name?);
+        let mapped = json::members(&discriminator["mapping"])
+            .find(|(_, own)| own.as_str().and_then(|own| own.rsplit('/').next()) == Some(name));
+        let is_a_variant = self.options().next().is_some();
+        let value = mapped.map(|(value, _)| value.as_str()).or(is_a_variant.then_some(name))?;
+        Some((discriminator["propertyName"].as_str()?, value))
     }
 
     pub fn required(&self) -> Vec<&'a str> {

@@ -91,6 +91,68 @@ fn a_reply_is_full_and_echoes_the_request() {
     assert_eq!(changes, [(Latitude::Null, "/note"), (Latitude::Absent, "/land")]);
 }
 
+const PETS: &str = r##"
+openapi: 3.1.0
+paths:
+  /elsewhere: { $ref: "other.yaml" }
+  /pets:
+    get:
+      parameters:
+        - { in: query, name: "page[size]", schema: { type: integer, maximum: .inf } }
+        - { in: query, name: "page[after]", schema: { type: string } }
+      responses:
+        200:
+          content:
+            application/json:
+              schema:
+                oneOf: [{ $ref: "#/components/schemas/Cat" }]
+                discriminator: { propertyName: kind, mapping: { cat: "#/components/schemas/Cat" } }
+    post:
+      requestBody:
+        content:
+          application/x-www-form-urlencoded:
+            schema: { required: [name], properties: { name: { type: string }, age: { type: integer } } }
+components:
+  schemas:
+    Cat:
+      required: [kind, chip, home, name]
+      properties:
+        kind: { type: string }
+        chip: { type: string, pattern: "^C7$" }
+        home: { type: array, prefixItems: [{ type: number }, { type: boolean }] }
+        name: { allOf: [{ type: [string, "null"] }, { type: string }] }
+"##;
+
+#[test]
+fn a_reply_keeps_to_its_tag_its_pattern_and_its_pairs() {
+    let (all, get) =
+        ([Description::parse(PETS).unwrap()], request("GET a.test/pets", &Value::Null));
+    let operation = look_up(&all, &get, &Value::Null).unwrap().1.unwrap();
+    let body = operation.reply(&get, false).unwrap().body.unwrap();
+    assert_eq!(
+        body.value,
+        json!({"kind": "cat", "chip": "C7", "home": [1, false], "name": "standin"})
+    );
+    assert!(body.changes.is_empty());
+}
+
+#[test]
+fn a_field_of_a_query_or_a_form_is_known_by_its_whole_name() {
+    let all = [Description::parse(PETS).unwrap()];
+    let fields = |request: &Request| {
+        let (contract, _) = look_up(&all, request, &Value::Null)?;
+        Some(Vec::from_iter(contract.deviations.into_iter().map(|own| own.field)).join(" "))
+    };
+    let get = |target: &str| fields(&request(&format!("GET a.test{target}"), &Value::Null));
+    assert_eq!(get("/pets?page[after]=abc&page[size]=10").unwrap(), "");
+    assert_eq!(get("/pets?page[after]=1&page[size]=abc").unwrap(), "page[size]");
+    assert_eq!(get("/elsewhere"), None);
+    let mut post = request("POST a.test/pets", &Value::Null);
+    post.headers.push(("content-type".into(), "application/x-www-form-urlencoded".into()));
+    post.body = b"age=old".into();
+    assert_eq!(fields(&post).unwrap(), "name age");
+}
+
 #[test]
 fn a_file_that_is_no_description_is_refused_with_the_cause() {
     for (text, expected) in [

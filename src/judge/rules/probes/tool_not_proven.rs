@@ -42,7 +42,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         // Half of such a tool has been seen: what it sends, and how it takes a failure.
         let (detail, fix) = if facts.evidence.probes.has_recording {
             (
-                "Their requests are not in the recording, so what they make of a real reply was not checked.",
+                "Their requests are not in the recording, or have no reply there on which they succeed.",
                 "Run `mcpcheck record` again. A [[probe]] can give a tool the arguments to be recorded with.",
             )
         } else {
