@@ -12,7 +12,7 @@ use crate::gather::backend::har::{self, Recording, Scrubber};
 use crate::gather::backend::recorder::Recorder;
 use crate::gather::launch::describe_failure;
 use crate::model::config::SandboxMode;
-use crate::model::evidence::State;
+use crate::model::evidence::{NEEDS_A_BACKEND, State};
 use crate::util::files;
 
 const FILE_NAME: &str = "mcpcheck.har";
@@ -25,6 +25,14 @@ pub struct Recorded {
     /// The tools that were called for real, and those of them that did not work.
     pub called: Vec<String>,
     pub failed: Vec<String>,
+}
+
+/// Why a call of the config's was skipped. One that lacked a backend was not allowed to reach the real one.
+fn why_skipped(reason: &str) -> &str {
+    match reason {
+        NEEDS_A_BACKEND => "it may write. Pass --allow-listed-writes to make it for real",
+        _ => reason,
+    }
 }
 
 /// The outer error is of usage. The inner one says why nothing was saved.
@@ -87,10 +95,10 @@ pub async fn run(mut args: AuditOptions) -> Result<Result<Recorded, String>> {
     }
     let probes = &evidence.probes;
     for (index, reason) in &probes.skipped_probes {
-        log::warn!("the config's probe {} was not made: {reason}", index + 1);
+        log::warn!("the config's probe {} was not made: {}", index + 1, why_skipped(reason));
     }
     for ((index, _), reason) in &probes.skipped_steps {
-        log::warn!("the config's scenario {} was not run: {reason}", index + 1);
+        log::warn!("the config's scenario {} was not run: {}", index + 1, why_skipped(reason));
     }
     let recording = Recording::of_run(
         entries,
