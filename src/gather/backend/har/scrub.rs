@@ -89,7 +89,7 @@ fn replacement(name: &str, value: &str) -> Option<String> {
 
 /// XML or HTML without the attributes and the texts of elements that their names give away.
 fn markup(text: &str) -> String {
-    let element = regex!(r"(?as)<([\w:.-]+)([^<>]*)>(<!\[CDATA\[.*?\]\]>|[^<]*)");
+    let element = regex!(r"(?sa)<([\w:.-]+)([^<>]*)>(<!\[CDATA\[.*?\]\]>|[^<]*)");
     let attribute = regex!(r#"(?a)([\w:.-]+)=["']([^"']*)["']"#);
     let clean = |found: &regex::Captures| {
         let label = attribute
