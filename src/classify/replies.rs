@@ -19,9 +19,9 @@ pub enum Mishandling {
 pub fn mishandling(tool: &Tool, call: &Call) -> Option<Mishandling> {
     let (answer, text) = (&call.answer, clip(&call.answer.text, 4_000));
     // With no request that failed, these can only be about the reply.
-    let lookup = regex!(
-        r#"list index out of range|\b(IndexError|KeyError)\b|index out of range \[|(?m:(^|: )'\w+'$)|object of type 'NoneType'|not '?NoneType|must be of type \w+.*Received (undefined|null)|Invalid time value"#
-    );
+    const ABSENT: &str = r"list index out of range|\b(IndexError|KeyError)\b|index out of range \[|(?m:(^|: )'\w+'$)";
+    const NULL: &str = r"object of type 'NoneType'|not '?NoneType|must be of type \w+.*Received (undefined|null)|Invalid time value";
+    let lookup = regex!(r"{ABSENT}|{NULL}", ABSENT, NULL);
     let breaks_it = || {
         let result = call.success().filter(|_| answer.worked() && !call.exchange.is_truncated)?;
         Some(
