@@ -27,6 +27,7 @@ pub(super) use copy;
 
 #[derive(Args)]
 #[command(group(clap::ArgGroup::new("attendance").args(["login", "watch"])))]
+#[command(group(clap::ArgGroup::new("spending").args(["model", "watch"])))]
 pub struct AuditArgs {
     /// A script, an executable, a quoted command, a URL or a saved listing
     #[arg(value_name = "TARGET")]
@@ -262,7 +263,7 @@ pub struct AuthArgs {
 #[command(next_help_heading = "Model")]
 pub struct LlmArgs {
     /// Ask this model, with the key in MCPCHECK_MODEL_KEY. An audit has it look for polite attacks
-    #[arg(long, value_name = "NAME", conflicts_with = "watch")]
+    #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
     /// The base URL of its API, such as http://localhost:8080/v1 [default: the vendor's]
     #[arg(long, value_name = "URL", requires = "model")]
@@ -287,9 +288,23 @@ pub struct LlmArgs {
     model_optional: bool,
 }
 
+impl LlmArgs {
+    pub fn options(&self) -> Option<LlmOptions> {
+        self.model.clone().map(|name| LlmOptions {
+            name,
+            api: self.model_api.unwrap_or_default(),
+            url: self.model_url.clone(),
+            timeout: self.model_timeout,
+            jobs: self.model_jobs.get(),
+            max_calls: self.max_model_calls.get(),
+            cache: self.model_cache.clone(),
+            is_optional: self.model_optional,
+        })
+    }
+}
+
 impl AuditArgs {
     pub fn options(&self) -> AuditOptions {
-        let llm = &self.llm;
         AuditOptions {
             target: TargetWords { target: self.target.clone(), command: self.words.clone() },
             scan: self.scan,
@@ -300,16 +315,7 @@ impl AuditArgs {
                 config_from_base: self.base.config_from == Some(Side::Base)
             }),
             report: self.report.options(),
-            llm: llm.model.clone().map(|name| LlmOptions {
-                name,
-                api: llm.model_api.unwrap_or_default(),
-                url: llm.model_url.clone(),
-                timeout: llm.model_timeout,
-                jobs: llm.model_jobs.get(),
-                max_calls: llm.max_model_calls.get(),
-                cache: llm.model_cache.clone(),
-                is_optional: llm.model_optional,
-            }),
+            llm: self.llm.options(),
             trials: 0,
             indicator: console::SPINNER,
             interrupt: Some(signals::INTERRUPT.clone()),

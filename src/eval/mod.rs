@@ -1,5 +1,6 @@
 //! LLM evaluation: an LLM tries the tools, reviews their text and drafts tasks. See docs/eval.md.
 
+pub mod descriptions;
 pub mod drafts;
 pub mod llm;
 mod offer;

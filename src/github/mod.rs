@@ -4,3 +4,4 @@ pub mod api;
 pub mod code_scanning;
 pub mod comment;
 pub mod run;
+pub mod suggestions;

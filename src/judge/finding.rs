@@ -5,6 +5,7 @@ use super::rules::{self, Rule};
 use crate::model::compat::{self, Impact};
 use crate::model::evidence::Edit;
 use crate::model::finding::{Age, Confidence, Location, Needs, Severity, Step};
+use crate::model::remedy::{Change, LineEdit, Remedy};
 use crate::model::report::ReportedFinding;
 use crate::model::snapshot::RecordedFinding;
 
@@ -56,6 +57,10 @@ pub struct Finding {
     pub last_line: usize,
     /// A mechanical fix, in the file of its location.
     pub edits: Vec<Edit>,
+    /// Changes to tools that are certain to mend it.
+    pub remedies: Vec<Remedy>,
+    /// The lines that those and `edits` change, once the source has been searched.
+    pub line_edits: Vec<LineEdit>,
 }
 
 impl Finding {
@@ -95,6 +100,8 @@ impl Finding {
             config_line: None,
             last_line: 0,
             edits: Vec::new(),
+            remedies: Vec::new(),
+            line_edits: Vec::new(),
         }
     }
 
@@ -149,6 +156,7 @@ impl Finding {
             impacts: own.impacts,
             location: own.location,
             flow: own.flow,
+            edits: own.line_edits,
             timed: own.is_timed,
             preview: own.is_preview,
         }
@@ -166,6 +174,7 @@ impl Finding {
                 reproduce: Vec::new(),
                 scenario: None,
                 flow: Vec::new(),
+                edits: Vec::new(),
                 ..self.reported(0.0)
             },
             extent: self.extent,
@@ -188,6 +197,13 @@ impl Finding {
     pub fn shown_by(&mut self, commands: Vec<String>) -> &mut Self {
         self.reproduce = reproduce::join(std::mem::take(&mut self.reproduce), commands);
         self.is_of_a_request = true;
+        self
+    }
+
+    /// Says which change of its tool, at its pointer, is certain to mend it.
+    pub fn mended_by(&mut self, change: Change) -> &mut Self {
+        let pointer = self.pointer.clone().unwrap_or_default();
+        self.remedies.extend(self.tool.as_ref().map(|tool| Remedy::new(tool, pointer, change)));
         self
     }
 

@@ -7,6 +7,7 @@ pub mod facts;
 pub mod finding;
 pub mod gate;
 mod percentiles;
+mod remedies;
 pub mod report;
 pub mod rules;
 pub mod score;

@@ -20,6 +20,9 @@ const WITH_AN_ERROR: f64 = 89.0;
 const LIKELY_ATTACK: f64 = 50.0;
 const CERTAIN_ATTACK: f64 = 20.0;
 const ADVICE_AT_MOST: f64 = 10.0;
+const LOWEST_D: f64 = 60.0;
+/// The most of its category that one warning can cost, so that it does not make an F.
+const ONE_WARNING: f64 = 0.45;
 /// Lost after every limit, so that no limit hides a client that newly breaks.
 const PER_BROKEN_CLIENT: f64 = 1.0;
 /// The part of a rule's cost that its first finding loses, however little it affects.
@@ -32,6 +35,8 @@ struct Group {
     severity: Severity,
     cost: f64,
     is_graded: bool,
+    is_of_size: bool,
+    scales: bool,
     /// The overall score that any finding of the group holds the server to.
     cap: f64,
     bars_a: bool,
@@ -47,8 +52,9 @@ impl Group {
             Severity::Error => 1.0,
         };
         let rule = finding.rule;
-        let cost =
-            (rule.cost * weight(finding.severity) / weight(rule.severity)).min(rule.cost.max(0.9));
+        let scales = rule.has(Trait::Scales);
+        let ratio = if scales { 1.0 } else { weight(finding.severity) / weight(rule.severity) };
+        let cost = (rule.cost * ratio).min(rule.cost.max(0.9));
         let is_attack = rule.has(Trait::Attack);
         let cap = match finding.severity {
             Severity::Error if is_attack => CERTAIN_ATTACK,
@@ -62,6 +68,8 @@ impl Group {
             severity: finding.severity,
             cost,
             is_graded: rule.has(Trait::Graded),
+            is_of_size: rule.has(Trait::Size),
+            scales,
             cap,
             bars_a: rule.has(Trait::BarsA),
             count: 0,
@@ -76,7 +84,10 @@ impl Group {
 
     fn loss(&self) -> f64 {
         let share = self.share.clamp(0.0, 1.0);
-        self.cost * if self.is_graded { share } else { BASE_LOSS + (1.0 - BASE_LOSS) * share }
+        let extent = if self.is_graded { share } else { BASE_LOSS + (1.0 - BASE_LOSS) * share };
+        let is_held = self.severity == Severity::Warn && !self.is_of_size && self.category != Category::Security;
+        let most = if is_held { 1.0 - (1.0 - ONE_WARNING).powf(self.count as f64) } else { 1.0 };
+        (self.cost * extent).min(most)
     }
 }
 
@@ -148,7 +159,8 @@ impl<'a> Scorecard<'a> {
 
     fn overall_of(&self, groups: &[Group], broken_clients: usize) -> f64 {
         let score_from = |at_least: Severity| {
-            let counted = || groups.iter().filter(|group| group.severity >= at_least);
+            let blended = || groups.iter().filter(|group| !group.is_of_size && !group.scales);
+            let counted = || blended().filter(|group| group.severity >= at_least);
             let weighted = WEIGHTS.into_iter().filter(|(own, _)| self.categories.contains(own));
             let scores = weighted.map(|(own, weight)| (category_score(counted(), own), weight));
             blend(&scores.collect::<Vec<_>>())
@@ -156,7 +168,16 @@ impl<'a> Scorecard<'a> {
         // Notes near their limit and never reach it, so fixing any of them shows.
         let serious = score_from(Severity::Warn);
         let advice = (serious - score_from(Severity::Info)) / ADVICE_AT_MOST;
-        let score = serious - ADVICE_AT_MOST * advice.tanh();
+        let mut score = serious - ADVICE_AT_MOST * advice.tanh();
+        let above_d = |score: f64| (score - LOWEST_D).max(0.0);
+        for group in groups.iter().filter(|group| group.scales) {
+            // Only as a warning can it bring a server to an F.
+            let is_note = group.severity == Severity::Info;
+            score -= if is_note { above_d(score) * group.loss() / group.cost } else { score * group.loss() };
+        }
+        for group in groups.iter().filter(|group| group.is_of_size) {
+            score -= above_d(score) * group.loss();
+        }
         let capped = groups.iter().map(Group::cap).fold(score, f64::min);
         (capped - PER_BROKEN_CLIENT * broken_clients as f64).max(0.0)
     }
@@ -189,7 +210,8 @@ fn group_of(finding: &Finding) -> (&'static str, Severity) {
 }
 
 fn broken_by(finding: &Finding) -> impl Iterator<Item = Client> {
-    let impacts = finding.impacts.iter().filter(|_| finding.severity > Severity::Info);
+    let counts = finding.severity > Severity::Info && !finding.rule.has(Trait::Size);
+    let impacts = finding.impacts.iter().filter(move |_| counts);
     impacts.filter(|impact| impact.status == Support::Broken).map(|impact| impact.client)
 }
 

@@ -9,6 +9,7 @@ pub mod config;
 pub mod evidence;
 pub mod finding;
 pub mod lazy_pattern;
+pub mod remedy;
 pub mod report;
 pub mod revision;
 pub mod scenario;

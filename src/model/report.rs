@@ -117,11 +117,26 @@ pub struct ClientVerdict {
     /// Whether the status rests on runs of the real client, and not only on what was read of it.
     #[serde(default)]
     pub tested: bool,
+    /// The ids of rules whose findings may hit it, on a report that is old or second-hand.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<String>,
 }
 
 impl ClientVerdict {
-    pub fn basis(&self) -> &'static str {
-        if self.tested { "tested" } else { "read" }
+    fn basis(&self) -> &'static str {
+        if self.tested { "by our tests" } else { "by its docs" }
+    }
+
+    pub fn is_in_doubt(&self) -> bool {
+        self.status == Support::Works && !self.doubts.is_empty()
+    }
+
+    /// Its status in words, and the rules behind that.
+    pub fn reading(&self) -> (&'static str, &'static str, &[String]) {
+        match self.is_in_doubt() {
+            true => ("may fail", "by a report", &self.doubts),
+            false => (self.status.id(), self.basis(), &self.rules),
+        }
     }
 }
 
@@ -361,6 +376,9 @@ pub struct ReportedFinding {
     /// The way of an argument from its tool to the call at `location`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flow: Vec<Step>,
+    /// A certain fix, as `mcpcheck fix` would make it. It has not been built or tried.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<super::remedy::LineEdit>,
     /// It depends on the machine's speed, so it stays out of snapshots and comparisons.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub timed: bool,

@@ -1,5 +1,6 @@
 //! Puts a report's tools, findings and changes on lines of the repository.
 
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
@@ -9,7 +10,8 @@ use crate::gather::source::tools;
 use crate::gather::source::tree::{File, Tree};
 use crate::judge::finding::Finding;
 use crate::judge::{Audit, rules};
-use crate::model::catalog::Catalog;
+use crate::model::remedy::LineEdit;
+use crate::gather::source::edits::{self, patch};
 use crate::model::config::Config;
 use crate::model::evidence::{Evidence, SourceFacts};
 use crate::model::finding::Location;
@@ -58,12 +60,33 @@ impl Sources {
         Self { tree, files, snapshot }
     }
 
-    /// The lines that the parser gives for the tools of `catalog`.
-    fn parse(&self, places: &Places, catalog: &Catalog) -> SourceFacts {
+    /// The lines that the parser gives for the tools. It also gives the findings their edits.
+    fn parse(&self, places: &Places, audit: &mut Audit) -> SourceFacts {
+        let remedies = audit.remedies();
+        let mut fixes = HashMap::<_, Vec<_>>::new();
         let lines = Program::with(&self.files, |program| {
-            tools::lines_of_listed(program, places, &catalog.tools)
+            let found = tools::found_of_listed(program, places, &audit.evidence.catalog.tools);
+            for (remedy, finding) in remedies.iter().filter_map(|own| Some((own, own.finding.as_ref()?))) {
+                fixes.entry(finding).or_default().extend(edits::of(program, found.get(&remedy.tool), remedy));
+            }
+            found.into_iter().map(|(tool, found)| ((None, tool), found.lines)).collect()
         });
-        let lines = lines.into_iter().map(|(tool, lines)| ((None, tool), lines)).collect();
+        let secrets = &audit.evidence.secrets;
+        for finding in &mut audit.findings {
+            let mut by_file = BTreeMap::<_, Vec<_>>::new();
+            for own in fixes.remove(&finding.fingerprint).unwrap_or_default() {
+                by_file.entry(own.file).or_default().extend(own.edits);
+            }
+            let at = finding.location.as_ref().filter(|_| !finding.edits.is_empty());
+            let scanned = at.and_then(|at| self.files.iter().position(|file| file.name == at.file));
+            by_file.extend(scanned.map(|file| (file, finding.edits.clone())));
+            let lines: Vec<_> = by_file.iter().flat_map(|(file, own)| patch::by_lines(&self.files[*file], own)).collect();
+            // A report must not quote a key that stands on such a line.
+            let is_fit = |own: &LineEdit| own.after.len() < 4_000 && secrets.redact(&own.before) == own.before;
+            if lines.iter().all(is_fit) {
+                finding.line_edits = lines;
+            }
+        }
         SourceFacts { lines, ..SourceFacts::default() }
     }
 
@@ -82,7 +105,7 @@ impl Sources {
             |line| Some(Location { file: self.tree.name_of(&config.origin.path)?, line });
         let last_resort = places::workflow_line(&self.tree)
             .or_else(|| in_config(config.origin.line_of(config.target.as_ref()?)));
-        let parsed = self.parse(&places, &audit.evidence.catalog);
+        let parsed = self.parse(&places, audit);
         let of_subject = |subject: &str, pointer: &str| {
             // A search that ends in another file than the registration has found a namesake.
             let registered = parsed.locate(None, subject, "").map(|(_, at)| &at.file);

@@ -6,6 +6,7 @@ mod base;
 mod baseline;
 pub mod call;
 pub mod check_config;
+pub mod fix;
 mod folder_map;
 pub mod grader;
 pub mod locate;

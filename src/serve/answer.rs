@@ -8,6 +8,7 @@ use super::input::MOST_FINDINGS;
 use crate::doctor::report::Checkup;
 use crate::model::evidence::NotChecked;
 use crate::model::finding::Severity;
+use crate::model::remedy::LineEdit;
 use crate::model::report::{Comparison, Coverage, Report, ReportedFinding};
 use crate::util::text::{clip, printable};
 
@@ -120,6 +121,10 @@ struct Quoted {
     advice: String,
     /// Such as "src/tools.ts:12"; empty if no line was found.
     location: String,
+    /// A certain fix: replace `before` with `after`, then audit again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    edits: Vec<LineEdit>,
 }
 
 fn items<'a>(findings: impl IntoIterator<Item = &'a ReportedFinding>, most: usize) -> Vec<Item> {
@@ -136,6 +141,7 @@ fn items<'a>(findings: impl IntoIterator<Item = &'a ReportedFinding>, most: usiz
                 evidence: quote(finding.evidence.as_deref().unwrap_or_default()),
                 advice: quote(if finding.fix == fix { "" } else { &finding.fix }),
                 location: quote(&location.unwrap_or_default()),
+                edits: finding.edits.iter().take(MOST_LISTED).cloned().collect(),
             };
             items.push(Item {
                 rule: quote(&finding.id),

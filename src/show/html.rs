@@ -28,12 +28,14 @@ pub fn render(report: &Report) -> String {
             p.lead {
                 b { (title) }
                 @if !gate.passed { ": " (plain(&gate.reasons.join("; "))) }
+                @else if let Some(note) = super::unproven(report) { ": " (note) }
             } "\n"
             @if let Some(own) = report.comparison.as_ref().and_then(|own| own.behaviour.as_ref()) {
                 p.lead { b { (changes::headline(own)) } } "\n"
                 p.dim { (prose(&changes::scope(own))) } "\n"
             }
             .row { (figures(report)) } "\n"
+            (list("Start here", super::first_steps(report)))
             @if let Some(own) = &report.comparison { (comparison(own)) }
             @if let Some(results) = &report.eval {
                 (list(&eval::heading(results), eval::lines(results)))
@@ -97,8 +99,9 @@ fn clients(report: &Report) -> Markup {
         @if !report.clients.is_empty() {
             h2 { "Clients" } "\n"
             .row { @for verdict in &report.clients {
-                @let status = verdict.status.id();
-                div { (verdict.client.id()) " " span.(status) { (status) } " " span.dim { (verdict.basis()) } }
+                @let (status, basis, _) = verdict.reading();
+                @let class = if verdict.is_in_doubt() { "degraded" } else { status };
+                div { (verdict.client.id()) " " span.(class) { (status) } " " span.dim { (basis) } }
             } } "\n"
         }
     }

@@ -381,7 +381,8 @@ fn heading(report: &Report) -> String {
             .iter()
             .map(|security| ("security", format!("{} {}", grade(security.score), security.score))),
     );
-    let coverage = report.coverage.map(|coverage| format!(", {coverage}")).unwrap_or_default();
+    let but = if report.gate.passed && super::unproven(report).is_some() { "but " } else { "" };
+    let coverage = report.coverage.map(|coverage| format!(", {but}{coverage}")).unwrap_or_default();
     let behaviour = report.comparison.as_ref().and_then(|comparison| comparison.behaviour.as_ref());
     let behaviour = behaviour
         .map(|own| format!("**{}.** {}\n\n", changes::headline(own), text(&changes::scope(own))))
@@ -404,6 +405,11 @@ pub fn render(report: &Report, options: &Options) -> String {
     let [new, old, unknown] = report.by_age();
     if let Some(comparison) = &report.comparison {
         out.verdict_on_changes(comparison, &report.gate);
+    }
+    let steps = super::first_steps(report);
+    if !steps.is_empty() {
+        out.block("### Start here\n\n");
+        out.list(steps.iter().map(|step| text(step)), 3);
     }
     out.block(&match (&report.comparison, new.is_empty()) {
         (Some(_), true) => "No new findings.\n\n".into(),
@@ -477,14 +483,12 @@ pub fn render(report: &Report, options: &Options) -> String {
         let working = report
             .clients
             .iter()
-            .filter(|verdict| verdict.status == crate::model::compat::Support::Works)
+            .filter(|verdict| verdict.status == crate::model::compat::Support::Works && !verdict.is_in_doubt())
             .count();
-        let rules = |verdict: &crate::model::report::ClientVerdict| {
-            verdict.rules.iter().take(8).map(|id| name(id)).collect::<Vec<_>>().join(" ")
-        };
         let rows = report.clients.iter().map(|verdict| {
-            let (client, status) = (verdict.client.id(), verdict.status.id());
-            format!("| {client} | {status} | {} | {} |", verdict.basis(), rules(verdict))
+            let (client, (status, basis, rules)) = (verdict.client.id(), verdict.reading());
+            let rules = rules.iter().take(8).map(|id| name(id)).collect::<Vec<_>>().join(" ");
+            format!("| {client} | {status} | {basis} | {rules} |")
         });
         out.fold(&format!("Works in {working} of {} clients", report.clients.len()), |out| {
             out.table("| Client | Status | Basis | Because of |\n| --- | --- | --- | --- |\n", rows)

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use serde_sarif::sarif::{
-    ArtifactLocation, CodeFlow, Invocation, Location, Message, MultiformatMessageString,
+    ArtifactLocation, CodeFlow, Fix, Invocation, Location, Message, MultiformatMessageString,
     Notification, PhysicalLocation, PropertyBag, Region, ReportingConfiguration,
     ReportingDescriptor, ReportingDescriptorReference, Result as Alert, ResultLevel, Run,
     RunAutomationDetails, Sarif, ThreadFlow, ThreadFlowLocation, Tool, ToolComponent,
@@ -12,6 +12,7 @@ use super::markup::url_path;
 use super::{message, reference, to_json};
 use crate::judge::rules::{self, Trait};
 use crate::model::finding::{Severity, Step};
+use crate::model::remedy::LineEdit;
 use crate::model::report::{Comparison, Report, ReportedFinding};
 use crate::util::text::{clip, printable};
 
@@ -78,6 +79,7 @@ fn document(
         result.baseline_state =
             comparison.and_then(|comparison| baseline_state(comparison, finding));
         result.code_flows = code_flow(&finding.flow).map(|flow| vec![flow]);
+        result.fixes = fix(finding).map(|fix| vec![fix]);
         results.push(result);
     }
     for (level, note) in notes {
@@ -142,6 +144,22 @@ fn location(at: &crate::model::finding::Location) -> Option<Location> {
         )
         .build();
     Some(Location::builder().physical_location(physical).build())
+}
+
+fn fix(finding: &ReportedFinding) -> Option<Fix> {
+    let change = |edits: &[LineEdit]| {
+        // A region with no columns leaves out the end of its last line, as an edit does.
+        let replacement = |edit: &LineEdit| {
+            json!({
+                "deletedRegion": {"startLine": edit.line.max(1), "endLine": edit.last_line().max(1)},
+                "insertedContent": {"text": edit.after},
+            })
+        };
+        let replacements: Vec<_> = edits.iter().map(replacement).collect();
+        Some(json!({"artifactLocation": {"uri": uri(&edits[0].file)?}, "replacements": replacements}))
+    };
+    let changes: Vec<_> = finding.edits.chunk_by(|a, b| a.file == b.file).map(change).collect::<Option<_>>()?;
+    (!changes.is_empty()).then(|| serde_json::from_value(json!({"artifactChanges": changes})).ok())?
 }
 
 fn code_flow(steps: &[Step]) -> Option<CodeFlow> {

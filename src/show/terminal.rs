@@ -6,7 +6,7 @@ use super::{
     summary, tally,
 };
 use crate::model::compat::Support;
-use crate::model::finding::Severity;
+use crate::model::finding::{Category, Severity};
 use crate::model::report::{Comparison, Report, ReportedFinding, is_same_rule};
 use crate::util::text::{clip, plural, signed, some_of, thousands};
 
@@ -18,6 +18,7 @@ const EXAMPLES: usize = 3;
 pub fn render(report: &Report, view: View) -> String {
     let mut page = Page::new(view.width);
     heading(&mut page, report);
+    page.list("Start here", super::first_steps(report));
     let [new, old, unknown] = report.by_age();
     let mut is_cut = false;
     if let Some(comparison) = &report.comparison {
@@ -64,7 +65,8 @@ pub fn render(report: &Report, view: View) -> String {
     }
     if report.gate.passed {
         let since = if report.comparison.is_some() { " since the baseline" } else { "" };
-        page.hang((GREEN, "Passed: "), PLAIN, &(tally(new) + since));
+        let unproven = super::unproven(report).map(|note| format!(", but {note}"));
+        page.hang((GREEN, "Passed: "), PLAIN, &(tally(new) + since + &unproven.unwrap_or_default()));
     } else {
         page.hang((RED, "Failed: "), PLAIN, &report.gate.reasons.join("; "));
     }
@@ -89,7 +91,8 @@ fn heading(page: &mut Page, report: &Report) {
         (style_of_score(report.overall), &format!("{}  {}/100", report.grade, report.overall)),
     ]);
     for entry in report.categories.iter().filter(|_| report.connected) {
-        bar(page, entry.category.id(), entry.score, "");
+        let unproven = super::unproven(report).filter(|_| entry.category == Category::Probes);
+        bar(page, entry.category.id(), entry.score, if unproven.is_some() { "  no tool worked" } else { "" });
     }
     if let Some(security) = &report.security {
         bar(page, "security", security.score, &format!("  {}", security.grade));
@@ -252,15 +255,17 @@ fn clients(page: &mut Page, report: &Report) {
     page.line(&[(BOLD, "Clients")]);
     for verdict in &report.clients {
         let style = match verdict.status {
+            Support::Works if verdict.is_in_doubt() => YELLOW,
             Support::Works => GREEN,
             Support::Degraded => YELLOW,
             Support::Broken => RED,
         };
-        let rules = clip(&verdict.rules.join(", "), page.width.saturating_sub(36));
+        let (status, basis, rules) = verdict.reading();
+let rules = clip(&rules.join(", "), page.width.saturating_sub(42));
         page.line(&[
             (PLAIN, &format!("  {:<16}", verdict.client.id())),
-            (style, &format!("{:<10}", verdict.status.id())),
-            (DIM, format!("{:<8}{rules}", verdict.basis()).trim_end()),
+            (style, &format!("{status:<10}")),
+            (DIM, format!("{basis:<14}{rules}").trim_end()),
         ]);
     }
 }

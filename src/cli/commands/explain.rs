@@ -65,3 +65,10 @@ pub fn man(command: clap::Command) -> Result<Exit> {
     clap_mangen::Man::new(command).render(&mut page).context("cannot write the manual page")?;
     console::print(&String::from_utf8_lossy(&page)).map(|()| Exit::Passed)
 }
+
+pub fn features(listing: &std::path::Path) -> Result<Exit> {
+    let evidence = crate::model::snapshot::parse(&crate::util::files::read_text(listing)?)?;
+    let config = crate::model::config::Config::default();
+    let features = crate::judge::facts::reading::features(&crate::judge::facts::Facts::new(&evidence, &config, &[]));
+    console::print(&format!("{features}\n")).map(|()| Exit::Passed)
+}

@@ -5,6 +5,7 @@ mod call;
 mod doctor;
 mod eval;
 mod explain;
+mod fix;
 mod init;
 mod publish;
 mod record;
@@ -51,6 +52,8 @@ pub enum Command {
     Eval(Box<eval::Args>),
     /// Save the backend's real replies, for later audits
     Record(record::Args),
+    /// Edit the source where a finding's fix is certain
+    Fix(Box<fix::Args>),
     /// Compare two saved files
     Diff(DiffArgs),
     /// Post a saved report to GitHub; starts no server
@@ -73,6 +76,9 @@ pub enum Command {
     Man,
     #[command(hide = true)]
     DemoServer,
+    /// Print what the reading model is told of a saved listing, for bench/reading
+    #[command(hide = true)]
+    Features { listing: std::path::PathBuf },
 }
 
 pub async fn run(cli: Cli) -> Result<Exit> {
@@ -82,6 +88,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Some(Command::Demo(args)) => audit::demo(args).await,
         Some(Command::Call(args)) => call::run(args).await,
         Some(Command::Record(args)) => record::run(args).await,
+        Some(Command::Fix(args)) => fix::run(*args).await,
         Some(Command::Diff(args)) => audit::diff(args).await,
         Some(Command::Publish(args)) => publish::run(args).await,
         Some(Command::Doctor(args)) => doctor::run(args).await,
@@ -91,6 +98,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Some(Command::Init(args)) => init::run(&args),
         Some(Command::Schema { format }) => explain::schema(format),
         Some(Command::Completions { shell }) => explain::completions(Cli::command(), shell),
+        Some(Command::Features { listing }) => explain::features(&listing),
         Some(Command::Man) => explain::man(Cli::command()),
         Some(Command::DemoServer) => crate::serve::demo::serve().await.map(|()| Exit::Passed),
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::cli::console;
 use crate::cli::exit::Exit;
 use crate::github::api::{Api, Fault};
-use crate::github::code_scanning;
+use crate::github::{code_scanning, suggestions};
 use crate::github::comment::{self, Author, Marker, Thread};
 use crate::github::run::{Run, write_summary};
 use crate::model::finding::Severity;
@@ -93,6 +93,11 @@ pub async fn run(args: Args) -> Result<Exit> {
             let may_create = !args.only_news || has_news(&report);
             let outcome = thread.publish(&markdown::render(&report, &view), may_create).await;
             exits.push(tell("post the comment", "pull-requests: write", outcome));
+            match suggestions::publish(&api, pull, &report).await {
+                Ok(Some(done)) => log::info!("mcpcheck: {done}"),
+                Ok(None) | Err(Fault::Denied(_)) => {}
+                Err(fault) => warn(&format!("no fixes were suggested: {fault}")),
+            }
         }
     }
     if args.sarif && !sarif::is_complete(&report) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::cli::args::ReportArgs;
 use crate::cli::exit::Exit;
 use crate::cli::{console, output};
-use crate::gather::source::scan::{self, fix};
+use crate::gather::source::{edits::patch, scan};
 use crate::pipeline::grader::Grader;
 use crate::pipeline::{self, settings};
 use crate::util::files;
@@ -37,10 +37,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         let options = pipeline::Options { config, ..Default::default() };
         let findings = pipeline::run(scan::evidence(&tree, &label), options).audit.findings;
         let edits =
-            findings.iter().filter_map(|own| Some((own.location.as_ref()?, &own.edits[..])));
-        let patches = fix::plan(&tree, &tree.read(), edits);
+            findings.iter().filter_map(|own| Some((own.location.as_ref()?.file.as_str(), &own.edits[..])));
+        let patches = patch::plan(&tree, &tree.read(), edits);
         if args.diff {
-            console::print(&patches.iter().map(fix::Patch::diff).collect::<String>())?;
+            console::print(&patches.iter().map(patch::Patch::diff).collect::<String>())?;
             log::info!("{} would change", plural(patches.len(), "file"));
             return Ok(Exit::Passed);
         }

@@ -1,5 +1,6 @@
 //! The server's source: its files, its tools, their lines, and the faults that only code shows.
 
+pub mod edits;
 mod json_lines;
 pub mod places;
 pub mod scan;

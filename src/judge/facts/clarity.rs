@@ -68,7 +68,7 @@ fn is_explained_elsewhere(tool: &ToolFacts, parameter: &Parameter) -> bool {
 }
 
 /// Whether prose sets `name` off as a parameter, as a docstring's "Args" section does.
-fn documents(text: &str, name: &str) -> bool {
+pub fn documents(text: &str, name: &str) -> bool {
     const MARKS: [&str; 9] = [":", " (", " -", " –", " —", "=", "**", "：", "（"];
     let is_identifier = name.contains('_') || name.chars().skip(1).any(char::is_uppercase);
     let is_other_script = |c: char| c.is_alphabetic() && c > '\u{370}';

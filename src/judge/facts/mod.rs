@@ -10,6 +10,7 @@ mod overlooked;
 pub mod parameters;
 mod quoting;
 pub mod ranking;
+pub mod reading;
 pub mod reproduce;
 pub mod shared_docs;
 pub mod similarity;
@@ -53,6 +54,7 @@ pub struct ToolFacts<'a> {
     pub description: &'a str,
     /// Set if the description says nothing of the tool.
     pub filler: Option<filler::Filler>,
+    pub reading: reading::Reading,
     pub tokens: usize,
     pub input: SchemaFacts<'a>,
     pub output: Option<SchemaFacts<'a>>,
@@ -67,11 +69,32 @@ impl<'a> ToolFacts<'a> {
             name: tool.name(),
             description: tool.description(),
             filler: None,
+            reading: Default::default(),
             tokens: if tool.is_shown_to_model() { tokens::of_json(&tool.for_model()) } else { 0 },
             parameters: parameters::of(&input.document, tool.description()),
             output: tool.output_schema().map(|schema| SchemaFacts::new("outputSchema", schema)),
             input,
         }
+    }
+
+    /// Its outermost parameters. More than a hundred add nothing to what a reader makes of it.
+    pub fn arguments(&self) -> impl Iterator<Item = &Parameter<'a>> {
+        self.parameters.iter().filter(|own| own.parent.is_none()).take(100)
+    }
+
+    /// Whether its description has no word but those of its name.
+    pub fn only_repeats_name(&self) -> bool {
+        if self.filler.is_some() || crate::util::text::length(self.description) > 200 {
+            return false;
+        }
+        let (name, said) = (similarity::stems(self.name), similarity::stems(self.description));
+        let letters = |text| crate::util::text::words(text).concat();
+        !said.is_empty() && (said.iter().all(|word| name.contains(word)) || letters(self.name) == letters(self.description))
+    }
+
+    /// Whether a reader has only its name and its schema to go by.
+    pub fn says_nothing(&self) -> bool {
+        self.description.is_empty() || self.filler.is_some() || self.only_repeats_name()
     }
 
     /// Whether its description opens by saying that it is no longer to be used.
@@ -214,6 +237,7 @@ impl<'a> Facts<'a> {
         let read_tools = || {
             let mut tools = parallel::map(&evidence.catalog.tools, ToolFacts::new);
             filler::mark(&mut tools);
+            reading::mark(&mut tools, evidence.catalog.instructions.as_deref());
             tools
         };
         let ((threats, texts), tools) = parallel::both(assess, read_tools);
@@ -251,6 +275,16 @@ impl<'a> Facts<'a> {
             && probes.sandbox.used
             && self.outcomes.get(tool).is_some_and(|now| !now.exercised)
             && !probes.trials_of(tool).any(|trial| trial.call.has_requests())
+    }
+
+    /// The tools that a model is offered and whose definitions are wholly known.
+    pub fn readable_tools(&self) -> impl Iterator<Item = &ToolFacts<'a>> {
+        self.tools.iter().filter(|own| {
+            own.tool.is_shown_to_model()
+                && own.tool.definition.is_object()
+                && !own.is_retired()
+                && ["/description", "/inputSchema"].iter().all(|part| !own.tool.is_unknown(part))
+        })
     }
 
     /// The number of tools that a model is offered.

@@ -45,6 +45,7 @@ mod prelude {
     pub use crate::judge::facts::Facts;
     pub use crate::model::finding::Severity::{Error, Info, Warn};
     pub use crate::model::finding::{Category, Needs};
+    pub use crate::model::remedy::Change;
     pub use crate::util::text::code;
 }
 

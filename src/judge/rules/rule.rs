@@ -29,6 +29,10 @@ pub struct Rule {
 pub enum Trait {
     /// Its loss is `cost × share`, with no base loss for the first finding.
     Graded,
+    /// It measures the server's size, which alone brings a server no lower than a D.
+    Size,
+    /// It sums up the whole listing, so its loss is a part of the overall score, even as a note.
+    Scales,
     /// It is legal MCP that some clients cannot take, so `--client` may excuse it.
     ClientSpecific,
     /// An error is a certain attack and a warning a likely one; both cap the score.
@@ -44,7 +48,7 @@ pub enum Trait {
     Guess,
     /// What it finds is redacted from a snapshot's listing, so the snapshot records the finding.
     Redacted,
-    /// `scan --fix` can fix it.
+    /// `fix` or `scan --fix` can fix it, where the fix is certain.
     Fixable,
     /// Not yet proven precise: shown, but neither scored nor gating unless turned on.
     Preview,

@@ -23,7 +23,7 @@ pub struct ScriptedCall {
 pub type Replay = Vec<Option<Call>>;
 
 /// A side is run a second time if the first runs differ. That shows what varies by itself.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Replays {
     pub script: Vec<ScriptedCall>,
     pub base: Vec<Replay>,

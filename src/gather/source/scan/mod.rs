@@ -1,6 +1,5 @@
 //! `mcpcheck scan`: the tools of a project, and what only its code can show. Nothing is run.
 
-pub mod fix;
 mod flow;
 mod gaps;
 mod guards;
@@ -172,7 +171,7 @@ pub fn run(tree: &Tree, files: &[File]) -> Scan {
                 scan.facts.lines.entry((server.clone(), tool.name)).or_insert(tool.lines);
             }
         }
-        fix::keep_feasible(tree, files, &mut scan.facts.sightings);
+        super::edits::patch::keep_feasible(tree, files, &mut scan.facts.sightings);
         scan.not_checked.extend(program.errors().into_iter().map(|at| NotChecked {
             what: at.file,
             reason: format!("it does not parse at line {}", at.line),

@@ -8,25 +8,20 @@ use crate::gather::source::places::Places;
 use crate::gather::source::syntax::{Language, Program};
 use crate::gather::source::tree::{File, Tier};
 use crate::model::catalog::Tool;
-use crate::model::evidence::Lines;
 use crate::util::text::{clip, has_word, squeeze, words};
 
 /// A larger file is not parsed only to place findings.
 const MOST_BYTES: usize = 1 << 20;
 
-/// The lines of each of `listed` by its name. `places` has what a search of the text found.
-pub fn lines_of_listed(
-    program: &Program,
-    places: &Places,
-    listed: &[Tool],
-) -> HashMap<String, Lines> {
+/// The registration of each of `listed` by its name. `places` has what a search of the text found.
+pub fn found_of_listed<'a>(program: &Program<'a>, places: &Places, listed: &[Tool]) -> HashMap<String, Found<'a>> {
     let is_small = |file: &usize| program.files[*file].text.len() < MOST_BYTES;
     let likely: Vec<_> = places.files().into_iter().filter(is_small).collect();
     let found = find(program, &likely).0.into_iter().rev();
-    let mut lines: HashMap<_, _> = found.map(|tool| (tool.name, tool.lines)).collect();
-    let missing: Vec<_> = listed.iter().filter(|tool| !lines.contains_key(tool.name())).collect();
+    let mut known: HashMap<_, _> = found.map(|tool| (tool.name.clone(), tool)).collect();
+    let missing: Vec<_> = listed.iter().filter(|tool| !known.contains_key(tool.name())).collect();
     if missing.is_empty() {
-        return lines;
+        return known;
     }
     // A wrapper or a prefix may stand in a file that names no tool. In Python, a search then finds
     // only the description, which a client's method may have too. Elsewhere the search will do.
@@ -42,10 +37,10 @@ pub fn lines_of_listed(
     let registered = find_each(program, &files);
     for tool in missing {
         if let Some(found) = registration_of(program, tool, &registered) {
-            lines.insert(tool.name().to_owned(), found.lines.clone());
+            known.insert(tool.name().to_owned(), found.clone());
         }
     }
-    lines
+    known
 }
 
 /// The one registration that fits `tool` best.

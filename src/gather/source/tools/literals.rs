@@ -127,6 +127,8 @@ impl<'a> Finder<'a, '_> {
         let is_set =
             |value: &Ref| self.given.is_empty() || !matches!(value.expr.kind, Kind::Scalar(_));
         let field = |key: &str| self.option(at, key).map(|value| self.value(value)).filter(is_set);
+        // A wrapper's options are those of all its tools.
+        tool.sites.options = Some(at).filter(|_| self.given.is_empty());
         if let Some(description) = field("description") {
             tool.lines.retain(|(pointer, _)| pointer != "/description");
             tool.describe(self.program, description);

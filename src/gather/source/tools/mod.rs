@@ -24,10 +24,11 @@ use crate::model::finding::Location;
 
 pub use cues::may_define_tools;
 pub use handlers::function_behind;
-pub use listed::lines_of_listed;
+pub use listed::found_of_listed;
 pub use registrations::find;
 
 /// A tool as its source defines it.
+#[derive(Clone)]
 pub struct Found<'a> {
     pub name: String,
     pub file: usize,
@@ -49,8 +50,20 @@ pub struct Found<'a> {
     unknown: Vec<String>,
     /// The line of the tool, under the empty pointer, and of each part.
     pub lines: Vec<(String, Location)>,
+    pub sites: Sites<'a>,
     /// Python parameters whose default is None but whose type is not: a name and its type.
     pub not_nullable: Vec<(String, Ref<'a>)>,
+}
+
+/// The code that defines a tool, for edits of it.
+#[derive(Clone, Default)]
+pub struct Sites<'a> {
+    /// The object, or the call with named arguments, that holds its options.
+    pub options: Option<Ref<'a>>,
+    /// The call that takes its parts by position.
+    pub call: Option<Ref<'a>>,
+    /// By pointer: the field or the parameter that declares each property.
+    pub properties: Vec<(String, Ref<'a>)>,
 }
 
 impl<'a> Found<'a> {
@@ -69,6 +82,7 @@ impl<'a> Found<'a> {
             definition,
             unknown: Vec::new(),
             lines: vec![(String::new(), location)],
+            sites: Sites::default(),
             not_nullable: Vec::new(),
         }
     }

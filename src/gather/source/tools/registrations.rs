@@ -241,6 +241,7 @@ impl<'a> Finder<'a, '_> {
         let place = self.written(written[at]);
         let mut tool = Found::new(name, place.file, self.program.location(place));
         Reader::new(self.program, &mut tool).no_input();
+        tool.sites.call = Some(call).filter(|_| self.given.is_empty());
         let mut has_schema = false;
         for (index, argument) in arguments.iter().copied().enumerate().skip(at + 1) {
             let has_key = |keys: &[&str]| {

@@ -54,6 +54,7 @@ impl<'a, 'p> Reader<'a, 'p> {
     ) {
         let pointer = json::child(&format!("{pointer}/properties"), name);
         self.tool.lines.push((pointer.clone(), self.program.location(at)));
+        self.tool.sites.properties.push((pointer.clone(), at));
         let (schema, is_optional) = read(self, &pointer);
         if !object["properties"].is_object() || !object["required"].is_array() {
             *object = empty_object();
@@ -132,11 +133,10 @@ impl<'a, 'p> Reader<'a, 'p> {
                                 })
                                 .collect();
                             let inner = json::child(pointer, &key);
-                            self.tool.lines.extend(
-                                pointer
-                                    .ends_with("/properties")
-                                    .then(|| (inner.clone(), self.program.location(at.to(item)))),
-                            );
+if pointer.ends_with("/properties") {
+self.tool.lines.push((inner.clone(), self.program.location(at.to(item))));
+self.tool.sites.properties.push((inner.clone(), at.to(item)));
+}
                             match self.literal(at.to(value), &inner) {
                                 Some(value) => _ = map.insert(key, value),
                                 None if key == "description"

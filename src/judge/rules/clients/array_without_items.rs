@@ -1,5 +1,9 @@
+use serde_json::{Value, json};
+
 use crate::judge::rules::prelude::*;
 use crate::model::schema;
+use crate::util::json;
+use crate::util::text::regex;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -8,7 +12,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Error,
     cost: 0.5,
-    traits: &[ClientSpecific],
+    traits: &[Fixable, ClientSpecific],
     summary: "An array parameter does not say what its items are",
     why: "The model is not told what to put in it. Codex takes the items for strings, and VS Code fails \
         the whole chat request where `type` is just `array`.",
@@ -40,7 +44,8 @@ fn check(facts: &Facts, out: &mut Findings) {
                     fault,
                     format!("{} is an array without `items`", tool.input.place(&node.pointer)),
                 )
-                .at(tool.input.pointer(&node.pointer));
+                .at(tool.input.pointer(&node.pointer))
+                .mended_by(Change::Items(items_of(node.value)));
             if node.value.get("prefixItems").is_some() {
                 finding.detail("`prefixItems` describes the items, but some clients refuse every array that lacks `items`.");
             }
@@ -49,5 +54,17 @@ fn check(facts: &Facts, out: &mut Findings) {
                 finding.severity(Info);
             }
         }
+    }
+}
+
+/// The items' schema, as far as the prose or the default gives their type. `{}` allows what is allowed now.
+fn items_of(array: &Value) -> Value {
+    let stated = regex!(r"(?i)\b(?:array|list) of (string|number|integer|boolean|object)s\b(?:$|[^ ]| [^oa])");
+    let stated = stated.captures(array["description"].as_str().unwrap_or_default());
+    let default = json::items(&array["default"]);
+    match stated {
+        Some(groups) => json!({"type": groups[1].to_lowercase()}),
+        None if !default.is_empty() && default.iter().all(Value::is_string) => json!({"type": "string"}),
+        None => json!({}),
     }
 }

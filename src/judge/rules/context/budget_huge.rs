@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Error,
     cost: 1.0,
-    traits: &[Graded],
+    traits: &[Graded, Size],
     summary: "The tools take 10,000 tokens or more",
     why: "A client that loads every tool sends these tokens with each request, where they crowd \
         out the user's work.",

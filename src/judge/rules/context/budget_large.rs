@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: 1.0,
-    traits: &[Graded, MilderThan(&super::budget_huge::RULE)],
+    traits: &[Graded, Size, MilderThan(&super::budget_huge::RULE)],
     summary: "The tools take 5,000 tokens or more",
     why: "A client that loads every tool sends these tokens with each request, before the \
         user has said anything, and beside those of other servers.",

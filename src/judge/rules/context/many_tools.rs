@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: 0.5,
-    traits: &[Graded, MilderThan(&super::too_many_tools::RULE)],
+    traits: &[Graded, Size, MilderThan(&super::too_many_tools::RULE)],
     summary: "The server has more than 40 tools",
     why: "The agent chooses among all the tools of all its servers, and this one takes a \
         large part of what clients allow.",

@@ -1,4 +1,4 @@
-use super::wording::{only_repeats_name, word_count};
+use super::wording::word_count;
 use crate::judge::rules::prelude::*;
 use crate::util::text::among;
 
@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     category: Category::Context,
     needs: Needs::Listing,
     severity: Warn,
-    cost: 0.6,
+    cost: 0.4,
     traits: &[Guess, MilderThan(&crate::judge::rules::schema::missing_description::RULE)],
     summary: "A description is too short to say anything",
     why: "The agent cannot tell what the tool returns or when to prefer it.",
@@ -25,7 +25,7 @@ fn check(facts: &Facts, out: &mut Findings) {
         facts.tools.iter().filter(|tool| tool.filler.is_none() && tool.description.len() < 200)
     {
         let count = word_count(tool.description);
-        if (1..3).contains(&count) && !only_repeats_name(tool) {
+        if (1..3).contains(&count) && !tool.only_repeats_name() {
             out.tool(tool, format!("The description is only {}", code(tool.description.trim())))
                 .at("/description")
                 // A verb and its object may be all that a simple tool needs, and a test needs less.

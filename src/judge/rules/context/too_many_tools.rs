@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: 0.5,
-    traits: &[Graded],
+    traits: &[Graded, Size],
     summary: "The server has more than 60 tools",
     why: "Clients cap the tools of all their servers together, some at 100 or 128, so this \
         server leaves little room for others.",

@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Calls,
     severity: Warn,
     cost: 0.4,
-    traits: &[RevisedIn(5)],
+    traits: &[Fixable, RevisedIn(5)],
     summary: "A tool returns an error without isError",
     why: "The client reports a success, so retries and error handling never run, and the \
         agent may take the message for data.",
@@ -34,7 +34,8 @@ fn check(facts: &Facts, out: &mut Findings) {
                     seen.call.purpose.phrase()
                 ),
             )
-            .evidence(facts.quote_reply(seen.call));
+            .evidence(facts.quote_reply(seen.call))
+.mended_by(Change::FlagError(seen.text.into()));
         }
     }
 }

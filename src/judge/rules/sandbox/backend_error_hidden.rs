@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Sandbox,
     severity: Warn,
     cost: 0.4,
-    traits: &[],
+    traits: &[Fixable],
     summary: "A tool reports success when its backend has failed",
     why: "The agent takes an empty result or an error's text for the truth. After a write, it tells \
         the user that the change was made.",
@@ -53,9 +53,12 @@ fn check(facts: &Facts, out: &mut Findings) {
         // A tool that stops before its write, and says so, has claimed nothing.
         let has_stopped = tells_of_failure(call) && call.requests().all(|own| own.only_reads());
         let is_by_design = facts.evidence.probes.returns_the_status(call, fault);
-        out.trial(call, Some(fault), format!("It {what} when its backend {}", fault.phrase()))
+        let finding = out.trial(call, Some(fault), format!("It {what} when its backend {}", fault.phrase()))
             .severity(if is_a_write && !has_stopped { Error } else { Warn })
             .doubt_if(has_fallback || is_a_search || is_by_design)
             .evidence(format!("{}. The result: {result}", facts.show_failed(call, fault)));
+        if tells_of_failure(call) {
+            finding.mended_by(Change::FlagError(call.answer.text.clone()));
+        }
     }
 }

@@ -1,8 +1,10 @@
 use super::shared::for_the_server;
+use crate::classify::parameter::{Role, role};
 use crate::classify::traffic::markers;
 use crate::judge::rules::prelude::*;
 use crate::model::evidence::{Aim, BackendRequest, EXTRA_PARAMETER, FRAGMENT, Trial};
-use crate::util::text::{among, plural};
+use crate::model::remedy::Remedy;
+use crate::util::text::{among, any_among, plural, words};
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -11,7 +13,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Sandbox,
     severity: Warn,
     cost: 0.3,
-    traits: &[Owasp(Risk::CommandInjection)],
+    traits: &[Fixable, Owasp(Risk::CommandInjection)],
     summary: "An argument goes into a URL without being escaped",
     why: "A `#` cuts the URL short and an `&` adds a parameter, so the request is about something \
         else. A call that should remove one item can remove all that holds it.",
@@ -46,10 +48,23 @@ fn check(facts: &Facts, out: &mut Findings) {
         0 => String::new(),
         count => format!(". The same holds for {}", plural(count, "other argument")),
     };
-    for_the_server(facts, out, &trials, what.replace("{}", &code(name)))
+    let finding = for_the_server(facts, out, &trials, what.replace("{}", &code(name)))
         .extent(found.iter().filter(|((harm, ..), _)| *harm > Harm::ToAnId).count() as u32)
         .severity(if *harm == Harm::ToAnId { Info } else { Warn })
         .evidence(format!("sent {}{more}", facts.show(&first.call, request)));
+    for ((_, name, request), trial) in found.iter().filter(|((_, name, _), trial)| !may_hold_slashes(facts, &trial.call.tool, name)) {
+        let url = format!("{}://{}{}", request.scheme, request.host, request.target);
+        let change = Change::Encode { argument: name.to_string(), url };
+        finding.remedies.push(Remedy::new(&trial.call.tool, "", change));
+    }
+}
+
+/// Whether a value may rightly be several segments of a path, so that escaping it whole would break it.
+fn may_hold_slashes(facts: &Facts, tool: &str, name: &str) -> bool {
+    let parameters = facts.tool(tool).into_iter().flat_map(|tool| &tool.parameters);
+    let mut own = parameters.filter(|parameter| parameter.name == name);
+    any_among(&words(name), "path ref branch repo repository package endpoint key prefix query filter")
+        || own.any(|own| role(name, own.schema).is_some_and(Role::is_place) || own.prose().any(|text| text.contains('/')))
 }
 
 /// What the characters did, to which argument and in which request.

@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Info,
     cost: 0.02,
-    traits: &[],
+    traits: &[Fixable],
     summary: "A parameter's choices are listed in prose, but not as an enum",
     why: "Clients hold a model to an `enum`, and check it before the call. Nothing holds it to \
         prose, so a near miss reaches the server.",
@@ -36,6 +36,9 @@ fn check(facts: &Facts, out: &mut Findings) {
                 .tool(tool, format!("{name} takes {some}, but has no `enum`"))
                 .at(tool.input.pointer(&parameter.pointer))
                 .share(1.0 / total as f64);
+            if choices.is_whole && !parameter.has_type("array") {
+                finding.mended_by(Change::Choices(choices.values.iter().map(|own| own.to_string()).collect()));
+            }
             if choices.is_whole && parameter.schema["type"] == "string" {
                 let mut corrected = parameter.schema.clone();
                 corrected["enum"] = json!(choices.values);

@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: 0.3,
-    traits: &[Guess],
+    traits: &[Fixable, Guess],
     summary: "The prose gives a parameter one default, and the schema another",
     why: "The agent leaves the parameter out and expects one value, but gets the other.",
     fix: "Keep the one that the code uses. State it in `default` alone, so that the two cannot \
@@ -30,15 +30,23 @@ fn check(facts: &Facts, out: &mut Findings) {
             let Some(default) = parameter.get("default").filter(|value| !means_unset(value)) else {
                 continue;
             };
-            let Some(said) =
+            let Some((phrase, said)) =
                 parameter.prose().find_map(|text| contradiction(text, default, parameter))
             else {
                 continue;
             };
+            let value = default.as_str().map_or(default.to_string(), str::to_owned);
+            let bare = said.trim_matches(['\'', '"', '`']);
+            let reword = Change::Reword { old: phrase.into(), new: phrase.strip_suffix(said).unwrap_or_default().to_owned() + &said.replace(bare, &value) };
+            // The new value goes into a string of the source as it is.
+            let is_plain = !bare.is_empty() && regex!(r"^[\w.-]+$").is_match(&value);
             let [name, actual, said] =
                 [&parameter.path, &default.to_string(), said].map(|text| code(&facts.quote(text)));
-            out.tool(tool, format!("{name} defaults to {actual}, but the prose says {said}"))
+            let finding = out.tool(tool, format!("{name} defaults to {actual}, but the prose says {said}"))
                 .at(tool.input.pointer(&parameter.pointer));
+            if is_plain {
+                finding.mended_by(reword);
+            }
         }
     }
 }
@@ -54,8 +62,8 @@ const LITERAL: &str =
 /// A unit or a condition after the value could make both true.
 const END: &str = r"(?:$|[)）;；，。\n\]]|[.,](?:\s|$))";
 
-/// The default that `text` states, if it states only ones that are not `default`.
-fn contradiction<'a>(text: &'a str, default: &Value, parameter: &Parameter) -> Option<&'a str> {
+/// The phrase in which `text` states a default, and that value, if it states only ones that are not `default`.
+fn contradiction<'a>(text: &'a str, default: &Value, parameter: &Parameter) -> Option<(&'a str, &'a str)> {
     let stated = regex!(r"(?ia){LEAD} ?[:：=]? ?{LITERAL}{END}", LEAD, LITERAL, END);
     // "The API's default is 30" tells why the tool has its own.
     let is_another_s = |groups: &regex::Captures| {
@@ -63,8 +71,8 @@ fn contradiction<'a>(text: &'a str, default: &Value, parameter: &Parameter) -> O
         regex!(r"(?i)(\b(cli|api|sdk|library|upstream|underlying|own)|\w's) $").is_match(before)
     };
     let own = stated.captures_iter(text).filter(|groups| !is_another_s(groups));
-    let said: Vec<_> = own.filter_map(|groups| Some(groups.get(1)?.as_str())).collect();
-    let differs = |said: &&str| {
+    let said: Vec<_> = own.filter_map(|groups| Some((&text[groups.get_match().start()..groups.get(1)?.end()], groups.get(1)?.as_str()))).collect();
+    let differs = |(_, said): &(&str, &str)| {
         let bare = said.trim_matches(['\'', '"', '`']);
         match default {
             Value::Number(number) => {

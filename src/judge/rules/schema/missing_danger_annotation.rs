@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: 0.1,
-    traits: &[],
+    traits: &[Fixable],
     summary: "A tool that deletes, overwrites or moves money does not say so in its annotations",
     why: "Clients use `destructiveHint` to decide when to ask the user first. Without it, \
         this tool is treated like every other unmarked one, and a user who has allowed those \

@@ -3,7 +3,7 @@ use crate::judge::rules::prelude::*;
 use crate::model::catalog::List;
 use crate::util::json;
 
-pub const COST: f64 = 0.8;
+pub const COST: f64 = 0.5;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {

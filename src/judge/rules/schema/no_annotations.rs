@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Info,
     cost: 0.04,
-    traits: &[],
+    traits: &[Fixable],
     summary: "A tool does not say whether it is read-only",
     why: "Clients treat it as a write and ask the user before each call, and mcpcheck does \
         not probe it.",

@@ -1,15 +1,15 @@
-use super::wording::only_repeats_name;
+use super::missing_description;
 use crate::judge::rules::prelude::*;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
     id: "description-repeats-name",
-    category: Category::Context,
+    category: Category::Schema,
     needs: Needs::Listing,
-    severity: Info,
-    cost: 0.15,
-    traits: &[],
-    summary: "A description only repeats the tool's name",
+    severity: Warn,
+    cost: missing_description::COST,
+    traits: &[Guess, MilderThan(&missing_description::RULE)],
+    summary: "A description only repeats the tool's name (a warning if most tools say no more)",
     why: "It costs tokens and adds nothing: the agent still does not know what comes back or \
         when to use the tool.",
     fix: "Say what the name cannot: what it returns, its limits, and when to use another \
@@ -22,7 +22,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Findings) {
-    for tool in facts.tools.iter().filter(|tool| only_repeats_name(tool)) {
+    // A plain name can explain a plain tool, but not a whole server.
+    let silent = facts.tools.iter().filter(|tool| tool.says_nothing()).count();
+    let severity = if 3 * silent > 2 * facts.tools.len() { Warn } else { Info };
+    for tool in facts.tools.iter().filter(|tool| tool.only_repeats_name()) {
         out.tool(
             tool,
             format!(
@@ -30,6 +33,6 @@ fn check(facts: &Facts, out: &mut Findings) {
                 code(tool.description.trim())
             ),
         )
-        .at("/description");
+        .at("/description").severity(severity);
     }
 }

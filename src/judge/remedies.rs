@@ -1,0 +1,98 @@
+//! The changes that are certain to improve an audited server: those that its findings name, and annotations.
+
+use serde_json::Value;
+
+use super::Audit;
+use super::finding::Finding;
+use crate::classify::writes::Write;
+use crate::classify::{effect, verbs};
+use crate::model::catalog::Tool;
+use crate::model::evidence::{Call, Evidence, FileChangeKind, Outcome};
+use crate::model::finding::Severity;
+use crate::model::remedy::{Change, Remedy};
+use crate::util::text::words;
+
+impl Audit {
+    pub fn remedies(&self) -> Vec<Remedy> {
+        let of_finding = |finding: &Finding| {
+            let own = finding.remedies.clone().into_iter();
+            own.map(|remedy| Remedy { finding: Some(finding.fingerprint.clone()), ..remedy }).collect::<Vec<_>>()
+        };
+        let named = self.findings.iter().filter(|finding| finding.counts()).flat_map(of_finding);
+        let tools = self.evidence.catalog.tools.iter().filter(|tool| tool.is_named());
+        // An audit that ran no tool knows too little to annotate one.
+        let tools = tools.filter(|_| self.evidence.transport.is_live());
+        tools.filter_map(|tool| self.annotations(tool)).chain(named).collect()
+    }
+
+    fn annotations(&self, tool: &Tool) -> Option<Remedy> {
+        let finding = |rule: &str| {
+            let mut own = self.findings.iter().filter(|own| own.tool.as_deref() == Some(tool.name()));
+            own.find(|own| own.rule.id == rule)
+        };
+        let (unmarked, dangerous) = (finding("no-annotations"), finding("missing-danger-annotation"));
+        let dangerous = dangerous.filter(|finding| finding.severity > Severity::Info);
+        let mut hints = match (unmarked, dangerous) {
+            (_, Some(_)) => vec![("readOnlyHint", false), ("destructiveHint", true)],
+            (Some(_), None) => {
+                let ran = self.outcomes.get(tool.name()).is_some_and(Outcome::is_exercised);
+                observed_hints(&self.evidence, tool, ran)
+            }
+            (None, None) => Vec::new(),
+        };
+        hints.retain(|(hint, _)| tool.hint(hint).is_none());
+        let finding = dangerous.or(unmarked).filter(|_| !hints.is_empty());
+        let has_title = [&tool.definition, &tool.definition["annotations"]].iter().any(|own| own["title"].is_string());
+        let title = (!has_title).then(|| ("title", title_of(tool).into()));
+        let fields: Vec<(_, Value)> =
+            title.into_iter().chain(hints.into_iter().map(|(hint, flag)| (hint, flag.into()))).collect();
+        (!fields.is_empty()).then(|| Remedy {
+            finding: finding.map(|finding| finding.fingerprint.clone()),
+            ..Remedy::new(tool.name(), "", Change::Annotate(fields))
+        })
+    }
+}
+
+/// The hints on which a tool's words and its calls in the sandbox agree.
+fn observed_hints(evidence: &Evidence, tool: &Tool, ran: bool) -> Vec<(&'static str, bool)> {
+    let probes = &evidence.probes;
+    let tried = probes.trials_of(tool.name()).map(|trial| &trial.call);
+    let calls = probes.calls.iter().filter(|call| call.tool == tool.name()).chain(tried);
+    let calls: Vec<_> = calls.filter(|call| call.exchange.effects.is_some()).collect();
+    let removes = |call: &&Call| match call.write() {
+        Some(Write::Request(request)) => request.method == "DELETE",
+        Some(Write::File(file)) => file.kind == FileChangeKind::Removed,
+        None => false,
+    };
+    // A socket or a program that the sandbox could not follow may have taken a write.
+    let only_reads = |call: &&Call| {
+        call.requests().all(|request| request.only_reads())
+            && call.data_files().next().is_none()
+            && call.exchange.effects.as_ref().is_some_and(|effects| !effects.was_cut_off)
+    };
+    let says_it_reads = [verbs::of_name(tool.name()), verbs::of_description(tool.description())]
+        .iter()
+        .flatten()
+        .any(|claim| !claim.changes_things());
+    match effect::of(tool) {
+        None if ran && says_it_reads && !calls.is_empty() && calls.iter().all(only_reads) => {
+            vec![("readOnlyHint", true)]
+        }
+        Some(_) if calls.iter().any(removes) => vec![("readOnlyHint", false), ("destructiveHint", true)],
+        Some(_) if ran && !calls.iter().all(only_reads) && !says_it_reads => vec![("readOnlyHint", false)],
+        _ if calls.iter().any(|call| call.write().is_some()) => vec![("readOnlyHint", false)],
+        _ => Vec::new(),
+    }
+}
+
+/// The tool's name in words, each spelt as its description spells it: "Get GitHub URL".
+fn title_of(tool: &Tool) -> String {
+    let spelt = |word: String| {
+        let mut said = tool.description().split(|c: char| !c.is_alphanumeric());
+        let is_special = |own: &&str| own.chars().skip(1).any(char::is_uppercase);
+        said.find(|own| own.to_lowercase() == word).filter(is_special).map_or(word, str::to_owned)
+    };
+    let title = words(tool.name()).into_iter().map(spelt).collect::<Vec<_>>().join(" ");
+    let mut letters = title.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
