@@ -22,14 +22,21 @@ pub struct Subject {
 }
 
 /// A description for each subject; `None` where the reply is not fit to be one.
-pub async fn draft(llm: &Llm, subjects: Vec<Subject>, progress: &Progress) -> Result<Vec<Option<String>>> {
+pub async fn draft(
+    llm: &Llm,
+    subjects: Vec<Subject>,
+    progress: &Progress,
+) -> Result<Vec<Option<String>>> {
     llm.announce(subjects.len(), "one for each tool that needs a description")?;
     let work = async |Subject { definition, code, effects, fields }: Subject| {
         let (effects, fields) = (serde_json::to_string(&effects)?, fields.join(", "));
-        let prompt = format!("The tool:\n{definition}\n\nIts code:\n{code}\n\nIt was seen to send and write:\n{effects}\n\nIts result's fields: {fields}\n\nThe description:");
+        let prompt = format!(
+            "The tool:\n{definition}\n\nIts code:\n{code}\n\nIt was seen to send and write:\n{effects}\n\nIts result's fields: {fields}\n\nThe description:"
+        );
         let reply = llm.ask(&Chat::new(BRIEF, &[], &prompt), 0).await?;
         let text = squeeze(&reply.text).trim_matches('"').to_owned();
-        let is_prose = (20..=1_000).contains(&length(&text)) && !text.starts_with(['{', '[', '`', '<']);
+        let is_prose =
+            (20..=1_000).contains(&length(&text)) && !text.starts_with(['{', '[', '`', '<']);
         Ok((is_prose && !reply.is_cut).then_some(text))
     };
     concurrently(llm, ("descriptions", progress), subjects, work).await

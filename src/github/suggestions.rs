@@ -39,7 +39,8 @@ pub async fn publish(api: &Api, pull: u64, report: &Report) -> Result<Option<&'s
     let route = |list: &str| api.route(&format!("pulls/{pull}/{list}"));
     let size = [("per_page", PAGE_SIZE)];
     let is_edited = |file: &ChangedFile| whole.iter().any(|(_, edit)| edit.file == file.filename);
-    let files = api.list(async || api.client.get(route("files"), Some(&size)).await, is_edited).await?;
+    let files =
+        api.list(async || api.client.get(route("files"), Some(&size)).await, is_edited).await?;
     let is_in_diff = |edit: &LineEdit| {
         let own = files.iter().filter(|file| file.filename == edit.file);
         own.filter_map(|file| file.patch.as_deref()).any(|patch| touches(patch, edit))
@@ -49,14 +50,23 @@ pub async fn publish(api: &Api, pull: u64, report: &Report) -> Result<Option<&'s
         return Ok(None);
     }
     let is_ours = |comment: &ReviewComment| comment.body.starts_with("<!-- mcpcheck ");
-    let posted = api.list(async || api.client.get(route("comments"), Some(&size)).await, is_ours).await?;
-    let mut seen: Vec<_> = posted.iter().filter_map(|own| own.body.lines().next().map(str::to_owned)).collect();
-    fitting.retain(|(_, edit)| !seen.contains(&marker(edit)) && { seen.push(marker(edit)); true });
-    let comments: Vec<_> = fitting.iter().take(MOST).map(|(finding, edit)| comment(finding, edit)).collect();
+    let posted =
+        api.list(async || api.client.get(route("comments"), Some(&size)).await, is_ours).await?;
+    let mut seen: Vec<_> =
+        posted.iter().filter_map(|own| own.body.lines().next().map(str::to_owned)).collect();
+    fitting.retain(|(_, edit)| {
+        !seen.contains(&marker(edit)) && {
+            seen.push(marker(edit));
+            true
+        }
+    });
+    let comments: Vec<_> =
+        fitting.iter().take(MOST).map(|(finding, edit)| comment(finding, edit)).collect();
     if comments.is_empty() {
         return Ok(None);
     }
-    let review = json!({"event": "COMMENT", "body": "mcpcheck suggests these fixes.", "comments": comments});
+    let review =
+        json!({"event": "COMMENT", "body": "mcpcheck suggests these fixes.", "comments": comments});
     api.create::<Value>(async || api.client.post(route("reviews"), Some(&review)).await).await?;
     Ok(Some("suggested fixes"))
 }
@@ -68,7 +78,8 @@ fn marker(edit: &LineEdit) -> String {
 fn comment(finding: &ReportedFinding, edit: &LineEdit) -> Value {
     let what = span(&clip(&format!("{}: {}", finding.id, crate::show::item(finding)), 300));
     let body = format!("{}\n{what}\n\n```suggestion\n{}\n```", marker(edit), edit.after);
-    let mut comment = json!({"path": edit.file, "line": edit.last_line(), "side": "RIGHT", "body": body});
+    let mut comment =
+        json!({"path": edit.file, "line": edit.last_line(), "side": "RIGHT", "body": body});
     if edit.last_line() > edit.line {
         (comment["start_line"], comment["start_side"]) = (edit.line.into(), "RIGHT".into());
     }
@@ -88,5 +99,8 @@ fn touches(patch: &str, edit: &LineEdit) -> bool {
         }
     }
     let Some((first, _)) = lines.get(&edit.line) else { return false };
-    edit.before.lines().zip(edit.line..=edit.last_line()).all(|(text, at)| lines.get(&at) == Some(&(*first, text)))
+    edit.before
+        .lines()
+        .zip(edit.line..=edit.last_line())
+        .all(|(text, at)| lines.get(&at) == Some(&(*first, text)))
 }

@@ -7,30 +7,35 @@ use super::finding::Finding;
 use crate::classify::writes::Write;
 use crate::classify::{effect, verbs};
 use crate::model::catalog::Tool;
-use crate::model::evidence::{Call, Evidence, FileChangeKind, Outcome};
+use crate::model::evidence::{BackendRequest, Call, Evidence, FileChangeKind, Outcome};
 use crate::model::finding::Severity;
 use crate::model::remedy::{Change, Remedy};
-use crate::util::text::words;
+use crate::model::revision::LEGACY;
+use crate::util::text::{regex, words};
 
 impl Audit {
     pub fn remedies(&self) -> Vec<Remedy> {
         let of_finding = |finding: &Finding| {
             let own = finding.remedies.clone().into_iter();
-            own.map(|remedy| Remedy { finding: Some(finding.fingerprint.clone()), ..remedy }).collect::<Vec<_>>()
+            own.map(|remedy| Remedy { finding: Some(finding.fingerprint.clone()), ..remedy })
+                .collect::<Vec<_>>()
         };
         let named = self.findings.iter().filter(|finding| finding.counts()).flat_map(of_finding);
         let tools = self.evidence.catalog.tools.iter().filter(|tool| tool.is_named());
-        // An audit that ran no tool knows too little to annotate one.
-        let tools = tools.filter(|_| self.evidence.transport.is_live());
+        // An SDK of the first revision has no annotations, and may take them for another argument.
+        let has_annotations = self.evidence.protocol_version.as_deref() != LEGACY.last().copied();
+        let tools = tools.filter(|_| self.evidence.transport.is_live() && has_annotations);
         tools.filter_map(|tool| self.annotations(tool)).chain(named).collect()
     }
 
     fn annotations(&self, tool: &Tool) -> Option<Remedy> {
         let finding = |rule: &str| {
-            let mut own = self.findings.iter().filter(|own| own.tool.as_deref() == Some(tool.name()));
+            let mut own =
+                self.findings.iter().filter(|own| own.tool.as_deref() == Some(tool.name()));
             own.find(|own| own.rule.id == rule)
         };
-        let (unmarked, dangerous) = (finding("no-annotations"), finding("missing-danger-annotation"));
+        let (unmarked, dangerous) =
+            (finding("no-annotations"), finding("missing-danger-annotation"));
         let dangerous = dangerous.filter(|finding| finding.severity > Severity::Info);
         let mut hints = match (unmarked, dangerous) {
             (_, Some(_)) => vec![("readOnlyHint", false), ("destructiveHint", true)],
@@ -42,10 +47,14 @@ impl Audit {
         };
         hints.retain(|(hint, _)| tool.hint(hint).is_none());
         let finding = dangerous.or(unmarked).filter(|_| !hints.is_empty());
-        let has_title = [&tool.definition, &tool.definition["annotations"]].iter().any(|own| own["title"].is_string());
+        let has_title = [&tool.definition, &tool.definition["annotations"]]
+            .iter()
+            .any(|own| own["title"].is_string());
         let title = (!has_title).then(|| ("title", title_of(tool).into()));
-        let fields: Vec<(_, Value)> =
-            title.into_iter().chain(hints.into_iter().map(|(hint, flag)| (hint, flag.into()))).collect();
+        let fields: Vec<(_, Value)> = title
+            .into_iter()
+            .chain(hints.into_iter().map(|(hint, flag)| (hint, flag.into())))
+            .collect();
         (!fields.is_empty()).then(|| Remedy {
             finding: finding.map(|finding| finding.fingerprint.clone()),
             ..Remedy::new(tool.name(), "", Change::Annotate(fields))
@@ -66,7 +75,7 @@ fn observed_hints(evidence: &Evidence, tool: &Tool, ran: bool) -> Vec<(&'static 
     };
     // A socket or a program that the sandbox could not follow may have taken a write.
     let only_reads = |call: &&Call| {
-        call.requests().all(|request| request.only_reads())
+        call.requests().all(|request| request.only_reads() || is_a_graphql_query(request))
             && call.data_files().next().is_none()
             && call.exchange.effects.as_ref().is_some_and(|effects| !effects.was_cut_off)
     };
@@ -78,11 +87,21 @@ fn observed_hints(evidence: &Evidence, tool: &Tool, ran: bool) -> Vec<(&'static 
         None if ran && says_it_reads && !calls.is_empty() && calls.iter().all(only_reads) => {
             vec![("readOnlyHint", true)]
         }
-        Some(_) if calls.iter().any(removes) => vec![("readOnlyHint", false), ("destructiveHint", true)],
-        Some(_) if ran && !calls.iter().all(only_reads) && !says_it_reads => vec![("readOnlyHint", false)],
+        Some(_) if calls.iter().any(removes) => {
+            vec![("readOnlyHint", false), ("destructiveHint", true)]
+        }
+        Some(_) if ran && !calls.iter().all(only_reads) && !says_it_reads => {
+            vec![("readOnlyHint", false)]
+        }
         _ if calls.iter().any(|call| call.write().is_some()) => vec![("readOnlyHint", false)],
         _ => Vec::new(),
     }
+}
+
+fn is_a_graphql_query(request: &BackendRequest) -> bool {
+    let body: Value = serde_json::from_str(&request.body).unwrap_or_default();
+    let document = body["query"].as_str().unwrap_or_default();
+    regex!(r"^\s*(query\b[^{]*)?\{\s*\w").is_match(document) && !document.contains("mutation")
 }
 
 /// The tool's name in words, each spelt as its description spells it: "Get GitHub URL".

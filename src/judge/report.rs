@@ -194,7 +194,10 @@ fn client_verdicts(findings: &[ReportedFinding]) -> Vec<ClientVerdict> {
             Support::Works => client.is_tested(),
             _ => worst().any(|(impact, _)| !impact.tested_with.is_empty()),
         };
-        let mut doubts: Vec<_> = hits().filter(|(own, _)| own.status == Support::Works).map(|(_, id)| id.clone()).collect();
+        let mut doubts: Vec<_> = hits()
+            .filter(|(own, _)| own.status == Support::Works)
+            .map(|(_, id)| id.clone())
+            .collect();
         doubts.dedup();
         ClientVerdict { client, status, rules, tested, doubts }
     };

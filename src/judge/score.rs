@@ -85,7 +85,9 @@ impl Group {
     fn loss(&self) -> f64 {
         let share = self.share.clamp(0.0, 1.0);
         let extent = if self.is_graded { share } else { BASE_LOSS + (1.0 - BASE_LOSS) * share };
-        let is_held = self.severity == Severity::Warn && !self.is_of_size && self.category != Category::Security;
+        let is_held = self.severity == Severity::Warn
+            && !self.is_of_size
+            && self.category != Category::Security;
         let most = if is_held { 1.0 - (1.0 - ONE_WARNING).powf(self.count as f64) } else { 1.0 };
         (self.cost * extent).min(most)
     }
@@ -173,7 +175,11 @@ impl<'a> Scorecard<'a> {
         for group in groups.iter().filter(|group| group.scales) {
             // Only as a warning can it bring a server to an F.
             let is_note = group.severity == Severity::Info;
-            score -= if is_note { above_d(score) * group.loss() / group.cost } else { score * group.loss() };
+            score -= if is_note {
+                above_d(score) * group.loss() / group.cost
+            } else {
+                score * group.loss()
+            };
         }
         for group in groups.iter().filter(|group| group.is_of_size) {
             score -= above_d(score) * group.loss();
@@ -267,9 +273,22 @@ mod tests {
         let finding =
             Finding { share: 0.5, ..Finding::new(rules::find("missing-description").unwrap(), "") };
         let card = Scorecard::new([&finding], &ALL);
-        let schema = 100.0 * (1.0 - 0.8 * (0.15 + 0.85 * 0.5));
+        let schema = 100.0 * (1.0 - 0.5 * (0.15 + 0.85 * 0.5));
         assert!((card.category(Category::Schema) - schema).abs() < 1e-9);
-        assert!((card.overall() - (schema + 20.0)).abs() < 1e-9);
+        assert!((card.overall() - 89.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn neither_size_nor_one_warning_makes_an_f() {
+        let whole = |rule| Finding::new(rule, "");
+        let sizes: Vec<_> = rules::all().filter(|rule| rule.has(Trait::Size)).map(whole).collect();
+        assert_eq!(overall(&sizes), LOWEST_D);
+        for rule in rules::all().filter(|rule| !rule.has(Trait::Attack)) {
+            assert!(
+                overall(&[Finding { severity: Severity::Warn, ..whole(rule) }]) >= LOWEST_D,
+                "{rule:?}"
+            );
+        }
     }
 
     proptest! {
@@ -294,7 +313,7 @@ mod tests {
 
         #[test]
         fn advice_costs_at_most_ten_and_an_error_denies_an_a(findings in any_findings()) {
-            let serious: Vec<_> = findings.iter().filter(|finding| finding.severity > Severity::Info).cloned().collect();
+            let serious: Vec<_> = findings.iter().filter(|finding| finding.severity > Severity::Info || finding.rule.has(Trait::Scales)).cloned().collect();
             prop_assert!(overall(&serious).min(WITH_AN_ERROR + 10.0) - overall(&findings) <= 10.0 + 1e-9);
             prop_assert!(overall(&findings) <= 89.0 || findings.iter().all(|finding| finding.severity < Severity::Error || !finding.is_scored()));
         }

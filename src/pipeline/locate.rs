@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
+use crate::gather::source::edits::{self, patch};
 use crate::gather::source::places::{self, Places, Snapshot};
 use crate::gather::source::syntax::Program;
 use crate::gather::source::tools;
 use crate::gather::source::tree::{File, Tree};
 use crate::judge::finding::Finding;
 use crate::judge::{Audit, rules};
-use crate::model::remedy::LineEdit;
-use crate::gather::source::edits::{self, patch};
 use crate::model::config::Config;
 use crate::model::evidence::{Evidence, SourceFacts};
 use crate::model::finding::Location;
+use crate::model::remedy::LineEdit;
 use crate::model::report::Comparison;
 use crate::util::files;
 
@@ -66,8 +66,14 @@ impl Sources {
         let mut fixes = HashMap::<_, Vec<_>>::new();
         let lines = Program::with(&self.files, |program| {
             let found = tools::found_of_listed(program, places, &audit.evidence.catalog.tools);
-            for (remedy, finding) in remedies.iter().filter_map(|own| Some((own, own.finding.as_ref()?))) {
-                fixes.entry(finding).or_default().extend(edits::of(program, found.get(&remedy.tool), remedy));
+            for (remedy, finding) in
+                remedies.iter().filter_map(|own| Some((own, own.finding.as_ref()?)))
+            {
+                fixes.entry(finding).or_default().extend(edits::of(
+                    program,
+                    found.get(&remedy.tool),
+                    remedy,
+                ));
             }
             found.into_iter().map(|(tool, found)| ((None, tool), found.lines)).collect()
         });
@@ -80,9 +86,14 @@ impl Sources {
             let at = finding.location.as_ref().filter(|_| !finding.edits.is_empty());
             let scanned = at.and_then(|at| self.files.iter().position(|file| file.name == at.file));
             by_file.extend(scanned.map(|file| (file, finding.edits.clone())));
-            let lines: Vec<_> = by_file.iter().flat_map(|(file, own)| patch::by_lines(&self.files[*file], own)).collect();
+            let lines: Vec<_> = by_file
+                .iter()
+                .flat_map(|(file, own)| patch::by_lines(&self.files[*file], own))
+                .collect();
             // A report must not quote a key that stands on such a line.
-            let is_fit = |own: &LineEdit| own.after.len() < 4_000 && secrets.redact(&own.before) == own.before;
+            let is_fit = |own: &LineEdit| {
+                own.after.len() < 4_000 && secrets.redact(&own.before) == own.before
+            };
             if lines.iter().all(is_fit) {
                 finding.line_edits = lines;
             }

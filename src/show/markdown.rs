@@ -483,7 +483,9 @@ pub fn render(report: &Report, options: &Options) -> String {
         let working = report
             .clients
             .iter()
-            .filter(|verdict| verdict.status == crate::model::compat::Support::Works && !verdict.is_in_doubt())
+            .filter(|verdict| {
+                verdict.status == crate::model::compat::Support::Works && !verdict.is_in_doubt()
+            })
             .count();
         let rows = report.clients.iter().map(|verdict| {
             let (client, (status, basis, rules)) = (verdict.client.id(), verdict.reading());

@@ -107,14 +107,16 @@ fn headline(report: &Report) -> String {
 
 /// Says so, if the tools were to be called and none was seen to run.
 fn unproven(report: &Report) -> Option<&'static str> {
-    let coverage = report.coverage.filter(|own| own.tools > 0 && own.exercised.max(own.worked) == 0);
+    let coverage =
+        report.coverage.filter(|own| own.tools > 0 && own.exercised.max(own.worked) == 0);
     coverage.map(|_| "no tool was seen to work")
 }
 
 /// The three things that are most worth doing: errors first, and then what gains the most.
 fn first_steps(report: &Report) -> Vec<String> {
     let counted: Vec<_> = report.findings.iter().filter(|finding| finding.counts()).collect();
-    let mut groups: Vec<_> = counted.chunk_by(|a, b| crate::model::report::is_same_rule(a, b)).collect();
+    let mut groups: Vec<_> =
+        counted.chunk_by(|a, b| crate::model::report::is_same_rule(a, b)).collect();
     // With so few, the findings themselves are the list. Beside a baseline, the news is.
     if groups.len() <= 3 || report.comparison.is_some() {
         return Vec::new();
@@ -122,15 +124,22 @@ fn first_steps(report: &Report) -> Vec<String> {
     let gain = |group: &[&ReportedFinding]| report.points_of_rule(group[0]);
     let is_error = |group: &[&ReportedFinding]| group[0].severity == Severity::Error;
     groups.sort_by(|a, b| is_error(b).cmp(&is_error(a)).then(gain(b).total_cmp(&gain(a))));
+    let mut rules = std::collections::HashSet::new();
+    groups.retain(|group| rules.insert(&group[0].id));
     let step = |group: &&[&ReportedFinding]| {
         let subjects = distinct(group, |finding| finding.subject().unwrap_or_default());
         let (fix, whom) = match (group, crate::judge::rules::find(&group[0].id)) {
             ([_, _, ..], Some(rule)) => (rule.fix, subjects),
             _ => (group[0].fix.as_str(), subjects),
         };
-        let whom = if whom[0].is_empty() { String::new() } else { format!(" in {}", some_of(whom, 2)) };
+        let whom =
+            if whom[0].is_empty() { String::new() } else { format!(" in {}", some_of(whom, 2)) };
         let gain = points(gain(group)).map(|gain| format!(" ({gain})")).unwrap_or_default();
-        format!("{}{whom}{gain}: {}", code(&group[0].id), clip(fix.lines().next().unwrap_or_default(), 300))
+        format!(
+            "{}{whom}{gain}: {}",
+            code(&group[0].id),
+            clip(fix.lines().next().unwrap_or_default(), 300)
+        )
     };
     groups.iter().take(3).map(step).collect()
 }

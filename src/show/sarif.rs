@@ -156,10 +156,14 @@ fn fix(finding: &ReportedFinding) -> Option<Fix> {
             })
         };
         let replacements: Vec<_> = edits.iter().map(replacement).collect();
-        Some(json!({"artifactLocation": {"uri": uri(&edits[0].file)?}, "replacements": replacements}))
+        Some(
+            json!({"artifactLocation": {"uri": uri(&edits[0].file)?}, "replacements": replacements}),
+        )
     };
-    let changes: Vec<_> = finding.edits.chunk_by(|a, b| a.file == b.file).map(change).collect::<Option<_>>()?;
-    (!changes.is_empty()).then(|| serde_json::from_value(json!({"artifactChanges": changes})).ok())?
+    let changes: Vec<_> =
+        finding.edits.chunk_by(|a, b| a.file == b.file).map(change).collect::<Option<_>>()?;
+    (!changes.is_empty())
+        .then(|| serde_json::from_value(json!({"artifactChanges": changes})).ok())?
 }
 
 fn code_flow(steps: &[Step]) -> Option<CodeFlow> {

@@ -66,7 +66,11 @@ pub fn render(report: &Report, view: View) -> String {
     if report.gate.passed {
         let since = if report.comparison.is_some() { " since the baseline" } else { "" };
         let unproven = super::unproven(report).map(|note| format!(", but {note}"));
-        page.hang((GREEN, "Passed: "), PLAIN, &(tally(new) + since + &unproven.unwrap_or_default()));
+        page.hang(
+            (GREEN, "Passed: "),
+            PLAIN,
+            &(tally(new) + since + &unproven.unwrap_or_default()),
+        );
     } else {
         page.hang((RED, "Failed: "), PLAIN, &report.gate.reasons.join("; "));
     }
@@ -92,7 +96,12 @@ fn heading(page: &mut Page, report: &Report) {
     ]);
     for entry in report.categories.iter().filter(|_| report.connected) {
         let unproven = super::unproven(report).filter(|_| entry.category == Category::Probes);
-        bar(page, entry.category.id(), entry.score, if unproven.is_some() { "  no tool worked" } else { "" });
+        bar(
+            page,
+            entry.category.id(),
+            entry.score,
+            if unproven.is_some() { "  no tool worked" } else { "" },
+        );
     }
     if let Some(security) = &report.security {
         bar(page, "security", security.score, &format!("  {}", security.grade));
@@ -261,7 +270,7 @@ fn clients(page: &mut Page, report: &Report) {
             Support::Broken => RED,
         };
         let (status, basis, rules) = verdict.reading();
-let rules = clip(&rules.join(", "), page.width.saturating_sub(42));
+        let rules = clip(&rules.join(", "), page.width.saturating_sub(42));
         page.line(&[
             (PLAIN, &format!("  {:<16}", verdict.client.id())),
             (style, &format!("{status:<10}")),

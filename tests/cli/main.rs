@@ -9,6 +9,7 @@ mod debug;
 mod definitions;
 mod doctor;
 mod eval;
+mod fix;
 mod formats;
 mod golden;
 mod guard;

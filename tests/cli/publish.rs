@@ -177,3 +177,28 @@ fn the_sarif_of_a_failed_start_says_so_and_closes_no_alert() {
     assert!(run.stderr.contains("no SARIF was uploaded"), "{}", run.stderr);
     assert!(!github.project.read("state.json").contains("code-scanning"));
 }
+
+#[test]
+fn a_certain_fix_is_suggested_once_and_only_on_lines_of_the_diff() {
+    let github = GitHub::new(&[]);
+    let mut report = github.project.audit(&json!([tool(json!({"description": ""}))]), &[]).json();
+    let finding = report["findings"][0].clone();
+    let with_edit = |line: usize, before: &str| {
+        let mut own = finding.clone();
+        own["edits"] = json!([{"file": "a.ts", "line": line, "before": before, "after": format!("new {line}")}]);
+        own
+    };
+    report["findings"] = json!([with_edit(11, "b\nc"), with_edit(10, "moved"), with_edit(40, "z")]);
+    let files = json!([{"filename": "a.ts", "patch": "@@ -10,3 +10,3 @@\n a\n-x\n+b\n c"}]);
+    github.project.write("files.json", files.to_string());
+    (0..2).for_each(|_| assert_eq!(github.publish_report(&report, &[]).code, 0));
+    let state = github.state();
+    let reviews: Vec<_> = list(&state["requests"])
+        .iter()
+        .filter(|own| own["path"] == "/repos/octo/shop/pulls/7/reviews")
+        .collect();
+    let [review] = &reviews[..] else { panic!("{reviews:?}") };
+    let [comment] = list(&review["body"]["comments"]) else { panic!("{review}") };
+    assert_eq!((&comment["start_line"], &comment["line"]), (&json!(11), &json!(12)));
+    assert!(comment["body"].as_str().unwrap().ends_with("```suggestion\nnew 11\n```"));
+}

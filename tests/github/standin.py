@@ -3,7 +3,8 @@
     python3 standin.py FOLDER [TROUBLE...]
 
 It writes its URL to FOLDER/url, and keeps FOLDER/state.json up to date with the
-comments and every request and reply. Troubles: read-only, 502-stored, 502-lost,
+comments and every request and reply. FOLDER/files.json may list the changed files.
+ Troubles: read-only, 502-stored, 502-lost,
 rate-limit, crowded (150 earlier comments), sarif-rejected, app or person (whose token it
 is), and labelled (the pull request allows breaking changes).
 """
@@ -22,7 +23,7 @@ import objects
 PREFIX = "/api/v3"
 HEAD_SHA = "a" * 40
 FOLDER, TROUBLES = Path(sys.argv[1]), set(sys.argv[2:])
-COMMENTS, REQUESTS = [], []
+COMMENTS, REQUESTS, SUGGESTIONS = [], [], []
 LOGINS = {"app": "shop-app[bot]", "person": "mona"}
 LOGIN = next((LOGINS[who] for who in TROUBLES & set(LOGINS)), "github-actions[bot]")
 
@@ -82,10 +83,22 @@ def answer(method, path, query, body):
         comment = COMMENTS[int(route.rsplit("/", 1)[1]) - 1]
         comment.update(body)
         return 200, comment, {}
+    if route == "POST /pulls/7/reviews":
+        SUGGESTIONS.extend(body["comments"])
+        return 200, {"id": 1}, {}
+    if route == "GET /pulls/7/files":
+        return (
+            200,
+            json.loads((FOLDER / "files.json").read_text())
+            if (FOLDER / "files.json").exists()
+            else [],
+            {},
+        )
     status = "failed" if "sarif-rejected" in TROUBLES else "complete"
     labels = [objects.label("mcpcheck:allow-breaking")] * ("labelled" in TROUBLES)
     return {
         "GET /issues/7/labels": (200, labels, {}),
+        "GET /pulls/7/comments": (200, SUGGESTIONS, {}),
         "GET /pulls": (200, [pull], {}),
         "GET /pulls/7": (200, pull, {}),
         "POST /code-scanning/sarifs": (202, {"id": "upload-1"}, {}),

@@ -33,6 +33,8 @@ def answer(system, messages, tools):
     request = messages[0]["content"]
     if "You review" in system:
         return f"```json\n{json.dumps(review(request))}\n```"
+    if "You write the description" in system:
+        return "Find parcels by their tags, and return the id and the city of each."
     if not tools:
         return "Please: " + json.loads(request.splitlines()[-3])["description"]
     turn = sum(message["role"] == "assistant" for message in messages)

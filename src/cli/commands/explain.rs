@@ -69,6 +69,10 @@ pub fn man(command: clap::Command) -> Result<Exit> {
 pub fn features(listing: &std::path::Path) -> Result<Exit> {
     let evidence = crate::model::snapshot::parse(&crate::util::files::read_text(listing)?)?;
     let config = crate::model::config::Config::default();
-    let features = crate::judge::facts::reading::features(&crate::judge::facts::Facts::new(&evidence, &config, &[]));
+    let features = crate::judge::facts::reading::features(&crate::judge::facts::Facts::new(
+        &evidence,
+        &config,
+        &[],
+    ));
     console::print(&format!("{features}\n")).map(|()| Exit::Passed)
 }

@@ -13,7 +13,9 @@ use crate::pipeline::options::{AuditOptions, BaseOptions, ReportOptions, TargetW
 use crate::util::text::{plural, printable};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  mcpcheck fix --write --build 'npm run build' --test 'npm test' -- node dist/index.js\n\nWith --model, it also drafts descriptions, and sends that model the tools' code.")]
+#[command(
+    after_help = "Example:\n  mcpcheck fix --write --build 'npm run build' --test 'npm test' -- node dist/index.js\n\nWith --model, it also drafts descriptions, and sends that model the tools' code."
+)]
 pub struct Args {
     /// A script, a quoted command, or a URL with --start [default: the config's target]
     target: Vec<String>,
@@ -73,7 +75,10 @@ pub async fn run(args: Args) -> Result<Exit> {
     };
     let named = |fixes: &[Fix]| fixes.iter().map(|fix| fix.remedy.to_string()).collect();
     let score = |score: u8| format!("{} {score}", grade(score));
-    list("To do by hand, as the code is not in a form that can be edited safely", project.by_hand.iter().map(ToString::to_string).collect());
+    list(
+        "To do by hand, as the code is not in a form that can be edited safely",
+        project.by_hand.iter().map(ToString::to_string).collect(),
+    );
     let before = score(project.before.report.overall);
     let closing = if project.fixes.is_empty() {
         format!("There is nothing certain to edit. The grade is {before}.")
@@ -81,16 +86,36 @@ pub async fn run(args: Args) -> Result<Exit> {
         let verdict = project.write(args.test.as_deref()).await?;
         console::print(&verdict.diff)?;
         list("Kept", named(&verdict.kept));
-        list("Taken back", verdict.dropped.iter().map(|(remedy, reason)| format!("{remedy}, because {reason}")).collect());
-        verdict.not_compared.iter().for_each(|reason| log::warn!("the tools' behaviour was not compared: {reason}"));
+        list(
+            "Taken back",
+            verdict
+                .dropped
+                .iter()
+                .map(|(remedy, reason)| format!("{remedy}, because {reason}"))
+                .collect(),
+        );
+        verdict
+            .not_compared
+            .iter()
+            .for_each(|reason| log::warn!("the tools' behaviour was not compared: {reason}"));
         match verdict.score {
-            Some(after) => format!("Kept {} of {}. The grade went from {before} to {}.", verdict.kept.len(), plural(project.fixes.len(), "edit"), score(after)),
+            Some(after) => format!(
+                "Kept {} of {}. The grade went from {before} to {}.",
+                verdict.kept.len(),
+                plural(project.fixes.len(), "edit"),
+                score(after)
+            ),
             None => "No edit was kept. If the server runs from a build, give --build.".into(),
         }
     } else {
-        console::print(&project.patches(&project.fixes).iter().map(|patch| patch.diff()).collect::<String>())?;
+        console::print(
+            &project.patches(&project.fixes).iter().map(|patch| patch.diff()).collect::<String>(),
+        )?;
         list("Would edit", named(&project.fixes));
-        format!("Nothing was written. --write makes {}, and checks the result.", plural(project.fixes.len(), "edit"))
+        format!(
+            "Nothing was written. --write makes {}, and checks the result.",
+            plural(project.fixes.len(), "edit")
+        )
     };
     // The diff alone is on stdout, so that `git apply` can read it.
     lines.iter().chain([&closing]).for_each(|line| log::info!("{}", printable(line)));

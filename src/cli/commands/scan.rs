@@ -36,8 +36,9 @@ pub fn run(args: &Args) -> Result<Exit> {
     if args.fix || args.diff {
         let options = pipeline::Options { config, ..Default::default() };
         let findings = pipeline::run(scan::evidence(&tree, &label), options).audit.findings;
-        let edits =
-            findings.iter().filter_map(|own| Some((own.location.as_ref()?.file.as_str(), &own.edits[..])));
+        let edits = findings
+            .iter()
+            .filter_map(|own| Some((own.location.as_ref()?.file.as_str(), &own.edits[..])));
         let patches = patch::plan(&tree, &tree.read(), edits);
         if args.diff {
             console::print(&patches.iter().map(patch::Patch::diff).collect::<String>())?;

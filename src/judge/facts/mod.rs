@@ -89,7 +89,9 @@ impl<'a> ToolFacts<'a> {
         }
         let (name, said) = (similarity::stems(self.name), similarity::stems(self.description));
         let letters = |text| crate::util::text::words(text).concat();
-        !said.is_empty() && (said.iter().all(|word| name.contains(word)) || letters(self.name) == letters(self.description))
+        !said.is_empty()
+            && (said.iter().all(|word| name.contains(word))
+                || letters(self.name) == letters(self.description))
     }
 
     /// Whether a reader has only its name and its schema to go by.

@@ -76,25 +76,45 @@ impl<'a> Project<'a> {
     }
 
     /// Runs `work` on the parsed source and each tool's registration.
-    fn parsed<T>(&self, work: impl for<'p> FnOnce(&Program<'p>, HashMap<String, tools::Found<'p>>) -> T) -> T {
+    fn parsed<T>(
+        &self,
+        work: impl for<'p> FnOnce(&Program<'p>, HashMap<String, tools::Found<'p>>) -> T,
+    ) -> T {
         let catalog = &self.before.audit.evidence.catalog;
         let places = Places::new(&self.files, catalog);
-        Program::with(&self.files, |program| work(program, tools::found_of_listed(program, &places, &catalog.tools)))
+        Program::with(&self.files, |program| {
+            work(program, tools::found_of_listed(program, &places, &catalog.tools))
+        })
     }
 
     fn plan(&mut self, remedies: Vec<Remedy>) {
         let fixes: Vec<_> = self.parsed(|program, found| {
-            let fix = |remedy: Remedy| Fix { edits: edits::of(program, found.get(&remedy.tool), &remedy), remedy };
+            let fix = |remedy: Remedy| Fix {
+                edits: edits::of(program, found.get(&remedy.tool), &remedy),
+                remedy,
+            };
             remedies.into_iter().map(fix).collect()
         });
         for fix in fixes {
             let has_room = |own: &FileEdits| {
-                let taken = self.fixes.iter().flat_map(|fix| &fix.edits).filter(|other| other.file == own.file);
+                let taken = self
+                    .fixes
+                    .iter()
+                    .flat_map(|fix| &fix.edits)
+                    .filter(|other| other.file == own.file);
                 taken.flat_map(|other| &other.edits).all(|other| {
-                    own.edits.iter().all(|edit| edit == other || edit.range.end <= other.range.start || other.range.end <= edit.range.start)
+                    own.edits.iter().all(|edit| {
+                        edit == other
+                            || edit.range.end <= other.range.start
+                            || other.range.end <= edit.range.start
+                    })
                 })
             };
-            if self.fixes.iter().any(|known| known.remedy.is_like(&fix.remedy) && known.edits == fix.edits) {
+            if self
+                .fixes
+                .iter()
+                .any(|known| known.remedy.is_like(&fix.remedy) && known.edits == fix.edits)
+            {
                 continue;
             } else if !fix.edits.is_empty() && fix.edits.iter().all(has_room) {
                 self.fixes.push(fix);
@@ -107,13 +127,19 @@ impl<'a> Project<'a> {
     /// The new text of each file that `fixes` change.
     pub fn patches(&self, fixes: &[Fix]) -> Vec<Patch> {
         let edits = fixes.iter().flat_map(|fix| &fix.edits);
-        patch::plan(&self.tree, &self.files, edits.map(|own| (self.files[own.file].name.as_str(), &own.edits[..])))
+        patch::plan(
+            &self.tree,
+            &self.files,
+            edits.map(|own| (self.files[own.file].name.as_str(), &own.edits[..])),
+        )
     }
 
     async fn drafts(&self, llm: &Llm) -> Result<Vec<Remedy>> {
         let Audit { evidence, findings, outcomes, .. } = &self.before.audit;
         let unclear = |name: &str| {
-            findings.iter().find(|own| own.tool.as_deref() == Some(name) && among(own.rule.id, WORDING))
+            findings
+                .iter()
+                .find(|own| own.tool.as_deref() == Some(name) && among(own.rule.id, WORDING))
         };
         let subjects: Vec<_> = self.parsed(|program, found| {
             let subject = |tool: &crate::model::catalog::Tool| {
@@ -124,7 +150,10 @@ impl<'a> Project<'a> {
                     definition: redact(&tool.for_model().to_string()),
                     code: clip(&redact(code), 6_000),
                     effects: effects::of_tool(evidence, tool.name()),
-                    fields: outcomes.get(tool.name()).map(|own| own.fields.clone()).unwrap_or_default(),
+                    fields: outcomes
+                        .get(tool.name())
+                        .map(|own| own.fields.clone())
+                        .unwrap_or_default(),
                 };
                 Some(((tool.name().to_owned(), finding.fingerprint.clone()), subject))
             };
@@ -134,22 +163,35 @@ impl<'a> Project<'a> {
         let progress = self.args.indicator.open(Default::default);
         let drafts = descriptions::draft(llm, subjects, &progress).await?;
         let remedy = |((tool, finding), text): ((String, String), Option<String>)| {
-            Some(Remedy { finding: Some(finding), ..Remedy::new(&tool, "", Change::Describe(text?)) })
+            Some(Remedy {
+                finding: Some(finding),
+                ..Remedy::new(&tool, "", Change::Describe(text?))
+            })
         };
         Ok(owners.into_iter().zip(drafts).filter_map(remedy).collect())
     }
 }
 
 /// Builds the server and gathers its evidence. The inner error says why there is none.
-async fn gather(args: &AuditOptions, config: &Config, build: Option<&Build>) -> Result<Result<(Evidence, ServerSpec), String>> {
+async fn gather(
+    args: &AuditOptions,
+    config: &Config,
+    build: Option<&Build>,
+) -> Result<Result<(Evidence, ServerSpec), String>> {
     let mut stop = settings::stop(&args.server, config);
     stop.interrupt.clone_from(&args.interrupt);
-    if let Some(build) = build && let Err(failure) = stop.or(build.run("the server")).await {
+    if let Some(build) = build
+        && let Err(failure) = stop.or(build.run("the server")).await
+    {
         return Ok(Err(format!("{:#}", describe_failure(&failure, &Default::default()))));
     }
     let mut spec = settings::spec(args, config)?;
-    if matches!(spec.target, Target::Saved(_)) || matches!(spec.target, Target::Url(_)) && spec.start.is_none() {
-        bail!("fix must start the server from its source. Name its command, or give --start with its URL");
+    if matches!(spec.target, Target::Saved(_))
+        || matches!(spec.target, Target::Url(_)) && spec.start.is_none()
+    {
+        bail!(
+            "fix must start the server from its source. Name its command, or give --start with its URL"
+        );
     }
     spec.options.stop = stop;
     let evidence = examine(&spec, &args.auth, args.indicator).await?;

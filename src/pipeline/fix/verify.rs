@@ -9,6 +9,7 @@ use super::{Fix, Project, gather};
 use crate::gather::launch::Build;
 use crate::gather::source::edits::patch::Patch;
 use crate::judge::rules::{self, Trait};
+use crate::model::evidence::Replays;
 use crate::model::finding::{Needs, Severity};
 use crate::model::remedy::{Change, Remedy};
 use crate::pipeline::folder_map::FolderMap;
@@ -50,7 +51,10 @@ impl Drop for Written {
     fn drop(&mut self) {
         for patch in &self.0 {
             if std::fs::read_to_string(&patch.path).is_ok_and(|now| now != patch.after) {
-                log::warn!("{} was changed meanwhile, so it is left as it is", patch.path.display());
+                log::warn!(
+                    "{} was changed meanwhile, so it is left as it is",
+                    patch.path.display()
+                );
             } else if let Err(error) = files::write(&patch.path, &patch.before) {
                 log::error!("{error:#}");
             }
@@ -72,16 +76,24 @@ impl Project<'_> {
     pub async fn write(&mut self, test: Option<&str>) -> Result<Verdict> {
         // An interrupt then ends the round, and the files are restored.
         let interrupt = self.args.interrupt.as_ref().map(|signal| signal.subscribe());
-        let test = test.map(|script| Build { script: script.into(), folder: ".".into(), env: Vec::new(), unset: &[] });
+        let test = test.map(|script| Build {
+            script: script.into(),
+            folder: ".".into(),
+            env: Vec::new(),
+            unset: &[],
+        });
         if !self.passes(test.as_ref()).await {
             bail!("--test fails before any edit");
         }
-        let mut verdict = Verdict { not_compared: self.replay_before().await?, ..Verdict::default() };
+        let mut verdict =
+            Verdict { not_compared: self.replay_before().await?, ..Verdict::default() };
         let remedies = self.before.audit.remedies();
         let (mut pending, mut rounds, mut is_built) = (vec![self.fixes.clone()], 0, true);
         while let Some(batch) = pending.pop() {
             let mut drop_all = |reason: &str| {
-                verdict.dropped.extend(batch.iter().map(|fix| (fix.remedy.clone(), reason.to_owned())));
+                verdict
+                    .dropped
+                    .extend(batch.iter().map(|fix| (fix.remedy.clone(), reason.to_owned())));
             };
             rounds += 1;
             if rounds > ROUNDS {
@@ -121,7 +133,9 @@ impl Project<'_> {
             bail!("the source was changed meanwhile, so no edit was kept");
         }
         verdict.diff = written.0.drain(..).map(|patch| patch.diff()).collect();
-        if let Some(build) = self.build.as_ref().filter(|_| !is_built) && build.run("the server").await.is_err() {
+        if let Some(build) = self.build.as_ref().filter(|_| !is_built)
+            && build.run("the server").await.is_err()
+        {
             log::warn!("the last build failed, though an earlier one of this source passed");
         }
         Ok(verdict)
@@ -138,7 +152,8 @@ impl Project<'_> {
 
     /// Makes the calls that each edited server will be given. It says why, if it cannot.
     async fn replay_before(&mut self) -> Result<Option<String>> {
-        let (spec, evidence) = (settings::spec(self.args, &self.config)?, &mut self.before.audit.evidence);
+        let (spec, evidence) =
+            (settings::spec(self.args, &self.config)?, &mut self.before.audit.evidence);
         if !evidence.probes.sandbox.used {
             return Ok(Some("there was no sandbox".into()));
         }
@@ -150,33 +165,59 @@ impl Project<'_> {
     }
 
     /// Tries `fixes`, of which the first `kept` have passed already. `known` are the first audit's remedies.
-    async fn round(&mut self, fixes: &[Fix], kept: usize, known: &[Remedy], test: Option<&Build>) -> Result<Round> {
-        let (mut evidence, spec) = match gather(self.args, &self.config, self.build.as_ref()).await? {
-            Ok(gathered) => gathered,
-            Err(reason) => return Ok(Round::Failed(reason.lines().next().unwrap_or_default().into())),
-        };
+    async fn round(
+        &mut self,
+        fixes: &[Fix],
+        kept: usize,
+        known: &[Remedy],
+        test: Option<&Build>,
+    ) -> Result<Round> {
+        let (mut evidence, spec) =
+            match gather(self.args, &self.config, self.build.as_ref()).await? {
+                Ok(gathered) => gathered,
+                Err(reason) => {
+                    return Ok(Round::Failed(reason.lines().next().unwrap_or_default().into()));
+                }
+            };
         let before = &mut self.before.audit.evidence;
         if let Some(Ok(replays)) = &before.replays {
             let side = Side { spec: &spec, tools: &evidence.catalog.tools };
-            match replays::with_head(replays.clone(), side).await {
+            match replays::with_head(to_compare(replays, fixes), side).await {
                 Ok(replays) => evidence.replays = Some(Ok(replays)),
                 Err(reason) => return Ok(Round::Failed(reason)),
             }
         }
-        let options = Options { config: self.config.clone(), baseline: Some(std::mem::take(before)), ..Options::default() };
+        let options = Options {
+            config: self.config.clone(),
+            baseline: Some(std::mem::take(before)),
+            ..Options::default()
+        };
         let mut after = pipeline::run(evidence, options);
         *before = after.baseline.take().unwrap_or_default();
         let left = after.audit.remedies();
         let is_unmended = |remedy: &Remedy| match remedy.change {
-            Change::Describe(ref text) => !after.audit.evidence.catalog.tools.iter().any(|tool| tool.name() == remedy.tool && tool.description() == text),
+            Change::Describe(ref text) => !after
+                .audit
+                .evidence
+                .catalog
+                .tools
+                .iter()
+                .any(|tool| tool.name() == remedy.tool && tool.description() == text),
             // A second audit may learn a hint that the first did not.
-            Change::Annotate(ref fields) => !after.audit.evidence.catalog.tools.iter().any(|tool| tool.name() == remedy.tool && fields.iter().all(|(key, value)| tool.definition["annotations"][key] == *value)),
+            Change::Annotate(ref fields) => {
+                !after.audit.evidence.catalog.tools.iter().any(|tool| {
+                    tool.name() == remedy.tool
+                        && fields
+                            .iter()
+                            .all(|(key, value)| tool.definition["annotations"][key] == *value)
+                })
+            }
             _ => known.contains(remedy) && left.iter().any(|own| own.is_like(remedy)),
         };
         let harms = harms(&after, fixes);
         let blame = |(index, fix): (usize, &Fix)| {
-            let unmended = is_unmended(&fix.remedy).then(|| "the running server shows no such change".to_owned());
-            Some((index, unmended?))
+            is_unmended(&fix.remedy)
+                .then(|| (index, "the running server shows no such change".to_owned()))
         };
         let blamed: Vec<_> = fixes[kept..].iter().enumerate().filter_map(blame).collect();
         if !blamed.is_empty() {
@@ -184,7 +225,10 @@ impl Project<'_> {
         }
         // Where a harmed tool has one new edit, that is the likely cause, and no search is needed.
         let only_edit = |(tool, harm): &(Option<String>, String)| {
-            let own = fixes[kept..].iter().enumerate().filter(|(_, fix)| Some(&fix.remedy.tool) == tool.as_ref());
+            let own = fixes[kept..]
+                .iter()
+                .enumerate()
+                .filter(|(_, fix)| Some(&fix.remedy.tool) == tool.as_ref());
             let own: Vec<_> = own.collect();
             (own.len() == 1).then(|| (own[0].0, harm.clone()))
         };
@@ -198,6 +242,27 @@ impl Project<'_> {
     }
 }
 
+/// The base's replays, less the results of the calls that an escape is meant to change.
+fn to_compare(replays: &Replays, fixes: &[Fix]) -> Replays {
+    let mut replays = replays.clone();
+    for fix in fixes {
+        let Change::Encode { argument, .. } = &fix.remedy.change else { continue };
+        for (index, call) in replays.script.iter().enumerate() {
+            if call.arguments[argument]
+                .as_str()
+                .is_some_and(|value| value.contains(['&', '#', '+', ' ', '@']))
+            {
+                replays
+                    .base
+                    .iter_mut()
+                    .filter_map(|run| run.get_mut(index))
+                    .for_each(|call| *call = None);
+            }
+        }
+    }
+    replays
+}
+
 /// What got worse or changed, beyond what `fixes` were meant to change. Each comes with its tool.
 fn harms(after: &Outcome, fixes: &[Fix]) -> Vec<(Option<String>, String)> {
     let Some(comparison) = &after.report.comparison else { return Vec::new() };
@@ -205,18 +270,34 @@ fn harms(after: &Outcome, fixes: &[Fix]) -> Vec<(Option<String>, String)> {
     let is_meant = |change: &crate::model::report::Change| {
         let mut own = fixes.iter().map(|fix| &fix.remedy).filter(|own| own.tool == change.tool);
         match change.is_of_behaviour() {
-            true => own.any(|own| matches!(own.change, Change::FlagError(_))) && change.kind == "result-changed",
-            false if change.breaking => own.any(|own| !own.pointer.is_empty() && change.pointer.as_ref().is_some_and(|at| at.starts_with(&own.pointer))),
+            true => {
+                own.any(|own| matches!(own.change, Change::FlagError(_)))
+                    && change.kind == "result-changed"
+            }
+            false if change.breaking => own.any(|own| {
+                !own.pointer.is_empty()
+                    && change.pointer.as_ref().is_some_and(|at| at.starts_with(&own.pointer))
+            }),
             false => edited.contains(&change.tool),
         }
     };
     let changes = comparison.changes.iter().filter(|change| !is_meant(change));
-    let changes = changes.map(|change| (Some(change.tool.clone()), format!("it changed {}: {}", change.tool, change.detail)));
+    let changes = changes.map(|change| {
+        (Some(change.tool.clone()), format!("it changed {}: {}", change.tool, change.detail))
+    });
     // A tool that is newly marked read-only gets more probes, which may find faults that it had before.
     let is_caused = |id: &str| {
-        rules::find(id).is_some_and(|rule| matches!(rule.needs, Needs::Listing | Needs::Baseline) || rule.has(Trait::Loss) || id == "tool-regressed")
+        rules::find(id).is_some_and(|rule| {
+            matches!(rule.needs, Needs::Listing | Needs::Baseline)
+                || rule.has(Trait::Loss)
+                || id == "tool-regressed"
+        })
     };
     let [new, ..] = after.report.by_age();
-    let new = new.into_iter().filter(|own| own.level() > Severity::Info && !own.preview && is_caused(&own.id));
-    changes.chain(new.map(|own| (own.tool.clone(), format!("it brought {}: {}", own.id, own.title)))).collect()
+    let new = new
+        .into_iter()
+        .filter(|own| own.level() > Severity::Info && !own.preview && is_caused(&own.id));
+    changes
+        .chain(new.map(|own| (own.tool.clone(), format!("it brought {}: {}", own.id, own.title))))
+        .collect()
 }

@@ -48,15 +48,21 @@ impl<'a> Writer<'a> {
                 value.to_string().replace('"', "'")
             }
             Value::Array(items) => {
-                format!("[{}]", items.iter().map(|item| self.literal(item)).collect::<Vec<_>>().join(", "))
+                format!(
+                    "[{}]",
+                    items.iter().map(|item| self.literal(item)).collect::<Vec<_>>().join(", ")
+                )
             }
-            Value::Object(members) => self.object(members.iter().map(|(key, value)| (key.as_str(), value))),
+            Value::Object(members) => {
+                self.object(members.iter().map(|(key, value)| (key.as_str(), value)))
+            }
             _ => value.to_string(),
         }
     }
 
     pub fn object<'v>(&self, members: impl Iterator<Item = (&'v str, &'v Value)>) -> String {
-        let member = |(key, value): (&str, _)| self.member(key, &self.literal(value), self.is_python);
+        let member =
+            |(key, value): (&str, _)| self.member(key, &self.literal(value), self.is_python);
         match members.map(member).collect::<Vec<_>>().join(", ") {
             inner if self.is_python || inner.is_empty() => format!("{{{inner}}}"),
             inner => format!("{{ {inner} }}"),
@@ -64,11 +70,17 @@ impl<'a> Writer<'a> {
     }
 
     fn member(&self, key: &str, code: &str, is_quoted: bool) -> String {
-        if is_quoted { format!("{}: {code}", self.literal(&key.into())) } else { format!("{key}: {code}") }
+        if is_quoted {
+            format!("{}: {code}", self.literal(&key.into()))
+        } else {
+            format!("{key}: {code}")
+        }
     }
 
     fn prefers_single_quotes(&self) -> bool {
-        let count = |marks: [&str; 2]| marks.map(|mark| self.text.matches(mark).count()).iter().sum::<usize>();
+        let count = |marks: [&str; 2]| {
+            marks.map(|mark| self.text.matches(mark).count()).iter().sum::<usize>()
+        };
         count([" '", "('"]) > count([" \"", "(\""])
     }
 
@@ -89,7 +101,8 @@ impl<'a> Writer<'a> {
             return None;
         }
         let last = expr.items().last();
-        let is_quoted = self.is_python || last.is_some_and(|own| self.text[own.start..].starts_with(['"', '\'']));
+        let is_quoted = self.is_python
+            || last.is_some_and(|own| self.text[own.start..].starts_with(['"', '\'']));
         let field = |(key, code): &(&str, String)| match is_object {
             true => self.member(key, code, is_quoted),
             false => format!("{key}={code}"),
@@ -97,9 +110,13 @@ impl<'a> Writer<'a> {
         let fields: Vec<_> = fields.iter().map(field).collect();
         let Some(last) = last else {
             match expr.kind {
-                Kind::Object(_) | Kind::Call(..) => self.insert(expr.end.checked_sub(1)?, fields.join(", ")),
+                Kind::Object(_) | Kind::Call(..) => {
+                    self.insert(expr.end.checked_sub(1)?, fields.join(", "))
+                }
                 // A bare decorator.
-                Kind::Member(..) | Kind::Name(_) => self.insert(expr.end, format!("({})", fields.join(", "))),
+                Kind::Member(..) | Kind::Name(_) => {
+                    self.insert(expr.end, format!("({})", fields.join(", ")))
+                }
                 _ => return None,
             }
             return Some(());
@@ -116,9 +133,16 @@ impl<'a> Writer<'a> {
         }
         match self.indent(last.start).filter(|_| line_end < expr.end) {
             Some(indent) => {
-                let lines = fields.iter().map(|field| format!("\n{indent}{field}")).collect::<Vec<_>>().join(",");
+                let lines = fields
+                    .iter()
+                    .map(|field| format!("\n{indent}{field}"))
+                    .collect::<Vec<_>>()
+                    .join(",");
                 let (before, after) = if has_comma { ("", ",") } else { (",", "") };
-                self.replace(last.end..line_end, format!("{before}{}{lines}{after}", &self.text[last.end..line_end]));
+                self.replace(
+                    last.end..line_end,
+                    format!("{before}{}{lines}{after}", &self.text[last.end..line_end]),
+                );
             }
             None => self.insert(last.end, format!(", {}", fields.join(", "))),
         }
@@ -135,7 +159,9 @@ impl<'a> Writer<'a> {
             })
         };
         let package = |module: &str| module.split('.').next().map(str::to_owned);
-        if let Some((_, _, from)) = imports().find(|(_, names, _)| names.iter().any(|(own, _)| own == name)) {
+        if let Some((_, _, from)) =
+            imports().find(|(_, names, _)| names.iter().any(|(own, _)| own == name))
+        {
             return (package(from) == package(module)).then_some(());
         }
         let is_bound = |own: &crate::gather::source::syntax::Expr| match &own.kind {
@@ -147,8 +173,10 @@ impl<'a> Writer<'a> {
         if statements.iter().any(is_bound) || has_word(self.text, &format!("{name} =")) {
             return None;
         }
-        let first_code = statements.iter().find(|own| matches!(own.kind, Kind::Function(_) | Kind::Class(_)));
-        let early = || imports().filter(|(own, ..)| first_code.is_none_or(|code| own.start < code.start));
+        let first_code =
+            statements.iter().find(|own| matches!(own.kind, Kind::Function(_) | Kind::Class(_)));
+        let early =
+            || imports().filter(|(own, ..)| first_code.is_none_or(|code| own.start < code.start));
         let kin = early().rfind(|(_, _, from)| package(from) == package(module));
         let (after, ..) = kin.or_else(|| early().next())?;
         self.insert(self.line_end(after.end), format!("\nfrom {module} import {name}"));

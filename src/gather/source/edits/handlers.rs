@@ -13,34 +13,66 @@ const TELLING: usize = 4;
 
 /// Calls `visit` on each expression of the editable files that hold `needle`.
 fn each_expr<'a>(program: &Program<'a>, needle: &str, mut visit: impl FnMut(Ref<'a>)) {
-    let files = (0..program.files.len()).filter(|file| is_editable(program, *file) && program.files[*file].text.contains(needle));
+    let files = (0..program.files.len())
+        .filter(|file| is_editable(program, *file) && program.files[*file].text.contains(needle));
     for root in files.filter_map(|file| program.root(file)) {
         root.expr.walk(&mut |expr| visit(root.to(expr)));
     }
 }
 
-/// Flags the returns that gave `seen`, and the handler's other returns of an error's text.
-pub fn flag_errors<'a>(program: &Program<'a>, tool: Option<&Found<'a>>, seen: &str) -> Vec<FileEdits> {
+/// Flags the returns that gave `seen`, and each return of an error's text in the handler or one call from it.
+pub fn flag_errors<'a>(
+    program: &Program<'a>,
+    tool: Option<&Found<'a>>,
+    seen: &str,
+) -> Vec<FileEdits> {
     let handler = tool.and_then(|tool| tool.handler);
     let own = handler.and_then(|handler| Some((handler, handler.expr.as_function()?.returns())));
-    let mut values: Vec<_> = own.iter().flat_map(|(at, all)| all.iter().map(|own| at.to(own))).collect();
+    let mut values: Vec<_> =
+        own.iter().flat_map(|(at, all)| all.iter().map(|own| at.to(own))).collect();
     let own_count = values.len();
-    let opening = seen.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or("content");
+    if let Some(handler) = handler {
+        handler.expr.walk(&mut |expr| {
+            let Kind::Call(callee, _) = &expr.kind else { return };
+            if let Some((at, function)) = program.function(handler.to(callee)) {
+                values.extend(function.returns().into_iter().map(|own| at.to(own)));
+            }
+        });
+    }
+    let near_count = values.len();
+    let opening =
+        seen.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or("content");
     each_expr(program, opening, |at| {
         let is_known = |value: &&Expr| values.iter().any(|own| own.is(at.to(value)));
-        if let Kind::Return(returned) = &at.expr.kind && let Some(value) = returned.first().filter(|own| !is_known(own)) {
+        if let Kind::Return(returned) = &at.expr.kind
+            && let Some(value) = returned.first().filter(|own| !is_known(own))
+        {
             values.push(at.to(value));
         }
     });
     let flag = |(index, value): (usize, Ref<'a>)| {
-        let content = value.expr.named("content").and_then(|list| list.items().first()?.named("text"));
-        let (text, _) = program.text(value.to(content.unwrap_or(value.expr)))?;
+        let content =
+            value.expr.named("content").and_then(|list| list.items().first()?.named("text"));
+        let said = value.to(content.unwrap_or(value.expr));
+        let text = program.text(said).unwrap_or_default().0;
         let fixed = text.split('…').next()?;
-        let says_error = regex!(r"(?i)^\W*(error\b|failed to|an error occ|(\w+ ){1,3}(error|failed):)").is_match(fixed);
-        (says_error && (index < own_count || seen.starts_with(fixed))).then_some(())?;
+        let says_error =
+            regex!(r"(?i)^\W*(error\b|failed to|an error occ|(\w+ ){1,3}(error|failed):)")
+                .is_match(fixed);
+        let relays_exception = || {
+            regex!(r"\b(e|err|error)\.message\b|\b(String|str)\((e|err|error|exc)\)")
+                .is_match(program.source(said))
+                && program.around(value).iter().any(|own| matches!(own.expr.kind, Kind::Catch(..)))
+        };
+        let is_error = match index < near_count {
+            true => says_error || relays_exception(),
+            false => says_error && seen.starts_with(fixed),
+        };
+        is_error.then_some(())?;
         let mut out = Writer::new(program, value.file);
         if content.is_some() {
-            let is_result = matches!(value.expr.kind, Kind::Object(_)) && !out.is_python || value.expr.last_name() == "CallToolResult";
+            let is_result = matches!(value.expr.kind, Kind::Object(_)) && !out.is_python
+                || value.expr.last_name() == "CallToolResult";
             let is_open = value.expr.positional().next().is_some();
             (is_result && !is_open && value.expr.named("isError").is_none()).then_some(())?;
             out.add_fields(value, &[("isError", out.literal(&true.into()))])?;
@@ -58,15 +90,23 @@ pub fn flag_errors<'a>(program: &Program<'a>, tool: Option<&Found<'a>>, seen: &s
 fn raise<'a>(program: &Program<'a>, value: Ref<'a>, out: &mut Writer<'a>) -> Option<()> {
     let import = regex!(r"(?m)^from (fastmcp|mcp\.server\.(?:fastmcp|mcpserver))\b");
     let mut files = [value.file].into_iter().chain(0..program.files.len());
-    let module = files.find_map(|file| Some(import.captures(&program.files[file].text)?[1].to_owned()))?;
+    let module =
+        files.find_map(|file| Some(import.captures(&program.files[file].text)?[1].to_owned()))?;
     let around = program.around(value);
     // In the body of a `try`, the handler's own `except` would take the exception.
     let count = |is: fn(&Kind) -> bool| around.iter().filter(|own| is(&own.expr.kind)).count();
-    let is_caught = count(|kind| matches!(kind, Kind::Other("try_statement", _))) > count(|kind| matches!(kind, Kind::Catch(..)));
-    let statement = around.iter().rfind(|own| matches!(own.expr.kind, Kind::Return(_))).filter(|_| !is_caught)?;
+    let is_caught = count(|kind| matches!(kind, Kind::Other("try_statement", _)))
+        > count(|kind| matches!(kind, Kind::Catch(..)));
+    let statement = around
+        .iter()
+        .rfind(|own| matches!(own.expr.kind, Kind::Return(_)))
+        .filter(|_| !is_caught)?;
     let returned = program.source(*statement).strip_prefix("return")?.trim();
     out.import(&format!("{module}.exceptions"), "ToolError")?;
-    out.replace(statement.expr.start..statement.expr.end, format!("raise ToolError({returned})").replace("\r\n", "\n"));
+    out.replace(
+        statement.expr.start..statement.expr.end,
+        format!("raise ToolError({returned})").replace("\r\n", "\n"),
+    );
     Some(())
 }
 
@@ -80,11 +120,14 @@ pub fn encode<'a>(program: &Program<'a>, argument: &str, url: &str) -> Vec<FileE
             match &part.kind {
                 Kind::Text(text) => {
                     let Some((_, after)) = rest.split_once(text.as_str()) else { return };
-                    (rest, is_segment) = (after, text.ends_with(['/', '=']) && !text.ends_with("//"));
+                    (rest, is_segment) =
+                        (after, text.ends_with(['/', '=']) && !text.ends_with("//"));
                     letters += text.matches(char::is_alphabetic).count();
                     continue;
                 }
-                Kind::Name(name) | Kind::Member(_, name) if is_segment && letters >= TELLING && is_same_key(name, argument) => {
+                Kind::Name(name) | Kind::Member(_, name)
+                    if is_segment && letters >= TELLING && is_same_key(name, argument) =>
+                {
                     found.extend(escaped(program, at, at.to(part)));
                 }
                 _ => {}

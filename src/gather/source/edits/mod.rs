@@ -46,3 +46,6 @@ fn is_editable(program: &Program, file: usize) -> bool {
     file.tier == Tier::Source
         && Language::of(&file.name).is_some_and(|own| own.is_script() || own == Language::Python)
 }
+
+#[cfg(test)]
+mod tests;

@@ -40,7 +40,8 @@ pub fn plan<'a>(
 
 /// Takes back the edits that [`plan`] would not make, so that no finding promises them.
 pub fn keep_feasible(tree: &Tree, files: &[File], sightings: &mut [Sighting]) {
-    let edits = sightings.iter().map(|sighting| (sighting.location.file.as_str(), &sighting.edits[..]));
+    let edits =
+        sightings.iter().map(|sighting| (sighting.location.file.as_str(), &sighting.edits[..]));
     let patched: HashSet<_> =
         plan(tree, files, edits).into_iter().map(|patch| patch.name).collect();
     for sighting in sightings.iter_mut().filter(|own| !patched.contains(&own.location.file)) {
@@ -77,8 +78,11 @@ fn patch(tree: &Tree, file: &File, mut edits: Vec<&Edit>) -> Option<Patch> {
 pub fn by_lines(file: &File, edits: &[Edit]) -> Vec<LineEdit> {
     let text = &file.text;
     let start = |edit: &Edit| text[..edit.range.start].rfind('\n').map_or(0, |at| at + 1);
-    let end = |edit: &Edit| text[edit.range.end..].find(['\r', '\n']).map_or(text.len(), |at| edit.range.end + at);
-    let mut edits: Vec<_> = edits.iter().filter(|edit| text.get(edit.range.clone()).is_some()).collect();
+    let end = |edit: &Edit| {
+        text[edit.range.end..].find(['\r', '\n']).map_or(text.len(), |at| edit.range.end + at)
+    };
+    let mut edits: Vec<_> =
+        edits.iter().filter(|edit| text.get(edit.range.clone()).is_some()).collect();
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
     edits.dedup();
     let as_lines = |group: &[&Edit]| {
@@ -89,7 +93,16 @@ pub fn by_lines(file: &File, edits: &[Edit]) -> Vec<LineEdit> {
             at = edit.range.end;
         }
         after += text.get(at..to)?;
-        Some(LineEdit { file: file.name.clone(), line: files::line_at(text, from), before: text[from..to].into(), after })
+        Some(LineEdit {
+            file: file.name.clone(),
+            line: files::line_at(text, from),
+            before: text[from..to].into(),
+            after,
+        })
     };
-    edits.chunk_by(|a, b| start(b) <= end(a) + 2).map(as_lines).collect::<Option<_>>().unwrap_or_default()
+    edits
+        .chunk_by(|a, b| start(b) <= end(a) + 2)
+        .map(as_lines)
+        .collect::<Option<_>>()
+        .unwrap_or_default()
 }

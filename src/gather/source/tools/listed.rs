@@ -14,7 +14,11 @@ use crate::util::text::{clip, has_word, squeeze, words};
 const MOST_BYTES: usize = 1 << 20;
 
 /// The registration of each of `listed` by its name. `places` has what a search of the text found.
-pub fn found_of_listed<'a>(program: &Program<'a>, places: &Places, listed: &[Tool]) -> HashMap<String, Found<'a>> {
+pub fn found_of_listed<'a>(
+    program: &Program<'a>,
+    places: &Places,
+    listed: &[Tool],
+) -> HashMap<String, Found<'a>> {
     let is_small = |file: &usize| program.files[*file].text.len() < MOST_BYTES;
     let likely: Vec<_> = places.files().into_iter().filter(is_small).collect();
     let found = find(program, &likely).0.into_iter().rev();

@@ -133,10 +133,12 @@ impl<'a, 'p> Reader<'a, 'p> {
                                 })
                                 .collect();
                             let inner = json::child(pointer, &key);
-if pointer.ends_with("/properties") {
-self.tool.lines.push((inner.clone(), self.program.location(at.to(item))));
-self.tool.sites.properties.push((inner.clone(), at.to(item)));
-}
+                            if pointer.ends_with("/properties") {
+                                self.tool
+                                    .lines
+                                    .push((inner.clone(), self.program.location(at.to(item))));
+                                self.tool.sites.properties.push((inner.clone(), at.to(item)));
+                            }
                             match self.literal(at.to(value), &inner) {
                                 Some(value) => _ = map.insert(key, value),
                                 None if key == "description"

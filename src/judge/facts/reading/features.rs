@@ -24,6 +24,10 @@ const ROOT: usize = 5;
 pub struct Features(pub BTreeMap<String, f64>);
 
 impl Features {
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
     fn set(&mut self, name: impl Into<String>, value: impl Into<f64>) {
         let value = value.into();
         if value != 0.0 {
@@ -99,6 +103,12 @@ struct Profile {
 }
 
 impl Profile {
+    /// What the description says from its word for "returns" on.
+    fn result(&self) -> String {
+        let result = regex!(r"(?is)(\breturn|返回|возвра|верн).*").find(&self.summary);
+        result.map_or(String::new(), |found| clip(found.as_str(), 240))
+    }
+
     fn new(tool: &ToolFacts) -> Self {
         let text = if tool.says_nothing() { String::new() } else { clip(tool.description, 3_000) };
         let listed = tool.arguments().filter_map(|own| own.listed).filter(|own| own.len() > 3);
@@ -156,6 +166,21 @@ impl<'f, 'a> Listing<'f, 'a> {
         names.filter(|name| name.len() > 5).any(|name| has_word(text, name))
     }
 
+    /// Whether the description goes on from "returns" to a list.
+    pub fn tells_of_its_result(&self, index: usize) -> bool {
+        let result = self.profiles[index].result();
+        own_words(&result, self.tools[index].name) >= 5 && result.contains([',', '，', '、'])
+    }
+
+    /// Whether the schema or the prose shows an argument's values, or names the tool that gives them.
+    pub fn shows_what_to_send(&self, index: usize, argument: &Parameter) -> bool {
+        let prose = prose(argument);
+        ["enum", "format", "pattern", "examples"].iter().any(|keyword| argument.get(keyword).is_some())
+            || argument.has_type("boolean")
+            || shows_an_example(&prose)
+            || self.cites_a_sibling(index, &prose)
+    }
+
     pub fn of_tool(&self, index: usize) -> Features {
         let (tool, own) = (&self.tools[index], &self.profiles[index]);
         let mut features = Features::default();
@@ -178,8 +203,7 @@ impl<'f, 'a> Listing<'f, 'a> {
         features.count("#siblings", self.tools.len() - 1);
         features.set("#cites", self.cites_a_sibling(index, &own.text));
 
-        let result = regex!(r"(?is)(\breturn|返回|возвра|верн).*").find(&own.summary);
-        let result = result.map_or(String::new(), |found| clip(found.as_str(), 240));
+        let result = own.result();
         features.count("#result", own_words(&result, tool.name));
         features.shape("result", &result);
         features.bag("result", &bag(&result));
@@ -188,7 +212,8 @@ impl<'f, 'a> Listing<'f, 'a> {
         features.count("#fields", fields);
 
         let nearest = |of: fn(&Profile) -> &Bag| {
-            let alike = self.siblings(index).map(|other| overlap(of(own), of(&self.profiles[other])));
+            let alike =
+                self.siblings(index).map(|other| overlap(of(own), of(&self.profiles[other])));
             alike.fold(0.0, f64::max)
         };
         let [name, said] = [nearest(|own| &own.name), nearest(|own| &own.opening)];
@@ -265,7 +290,8 @@ impl<'f, 'a> Listing<'f, 'a> {
             () if is_source(|own| &own.said) => "said",
             () => "none",
         };
-        let has_search = self.siblings(index).any(|other| self.profiles[other].name.contains("searc"));
+        let has_search =
+            self.siblings(index).any(|other| self.profiles[other].name.contains("searc"));
         features.set(format!("source:{source}:{head}"), true);
         features.set(format!("search:{has_search}:{head}"), true);
         features
@@ -312,7 +338,7 @@ impl<'f, 'a> Listing<'f, 'a> {
 }
 
 /// How many fields the output schema names. A generator's lone `result` says nothing.
-pub fn output_fields(tool: &ToolFacts) -> usize {
+fn output_fields(tool: &ToolFacts) -> usize {
     let nodes = tool.output.iter().flat_map(|output| &output.document.nodes);
     nodes.map(|node| json::members(&node.value["properties"]).count()).sum()
 }

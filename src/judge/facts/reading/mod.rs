@@ -37,10 +37,12 @@ pub struct Reading {
 
 impl Reading {
     fn of(listing: &Listing, index: usize, tool: &ToolFacts) -> Self {
-        let own = Sums::of(&listing.of_tool(index));
+        let features = listing.of_tool(index);
+        let own = Sums::of(&features);
         let mut score = weights::constant("#bias", Column::Score) + own.get(Column::Score);
         let mut gaps = vec![(Gap::Purpose, own.margin(Column::Purpose))];
-        if features::output_fields(tool) < 2 {
+        // Whatever the estimate, an author who follows a finding's advice must be rid of it.
+        if !features.has("#output") && !listing.tells_of_its_result(index) {
             gaps.push((Gap::Result, own.margin(Column::Result)));
         }
         if !tool.tool.is_read_only() {
@@ -52,7 +54,7 @@ impl Reading {
         for (at, argument) in outermost.take(tool.arguments().count()) {
             let sums = Sums::of(&listing.of_argument(index, argument));
             score += weight * sums.get(Column::Score);
-            if argument.get("enum").is_none() && !argument.has_type("boolean") {
+            if !listing.shows_what_to_send(index, argument) {
                 gaps.push((Gap::Format(at), sums.margin(Column::Format)));
                 gaps.push((Gap::Source(at), sums.margin(Column::Source)));
             }
@@ -92,7 +94,8 @@ pub fn mark(tools: &mut [ToolFacts], instructions: Option<&str>) {
 pub fn features(facts: &Facts) -> Value {
     let listing = Listing::new(&facts.tools, facts.catalog.instructions.as_deref());
     let of_tool = |(index, tool): (usize, &ToolFacts)| {
-        let arguments = tool.arguments().map(|own| (own.name, json!(listing.of_argument(index, own))));
+        let arguments =
+            tool.arguments().map(|own| (own.name, json!(listing.of_argument(index, own))));
         json!({
             "name": tool.name,
             "tool": listing.of_tool(index),

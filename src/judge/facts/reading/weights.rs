@@ -60,7 +60,10 @@ mod tests {
     #[test]
     fn the_file_has_the_columns_in_order_and_only_numbers() {
         let header = include_str!("../../../../data/reading.tsv").lines().next();
-        assert_eq!(header, Some("feature\tscore\tpurpose\tresult\teffect\tformat\tsource\tplacement"));
+        assert_eq!(
+            header,
+            Some("feature\tscore\tpurpose\tresult\teffect\tformat\tsource\tplacement")
+        );
         for row in super::ROWS.values() {
             assert_eq!(row.split('\t').filter(|cell| cell.parse::<f64>().is_ok()).count(), 7);
         }

@@ -59,12 +59,16 @@ fn check(facts: &Facts, out: &mut Findings) {
 
 /// The items' schema, as far as the prose or the default gives their type. `{}` allows what is allowed now.
 fn items_of(array: &Value) -> Value {
-    let stated = regex!(r"(?i)\b(?:array|list) of (string|number|integer|boolean|object)s\b(?:$|[^ ]| [^oa])");
+    let stated = regex!(
+        r"(?i)\b(?:array|list) of (string|number|integer|boolean|object)s\b(?:$|[^ ]| [^oa])"
+    );
     let stated = stated.captures(array["description"].as_str().unwrap_or_default());
     let default = json::items(&array["default"]);
     match stated {
         Some(groups) => json!({"type": groups[1].to_lowercase()}),
-        None if !default.is_empty() && default.iter().all(Value::is_string) => json!({"type": "string"}),
+        None if !default.is_empty() && default.iter().all(Value::is_string) => {
+            json!({"type": "string"})
+        }
         None => json!({}),
     }
 }

@@ -21,7 +21,9 @@ pub static RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Findings) {
     // Other rules have those that say less still.
-    let described = facts.readable_tools().filter(|tool| !tool.says_nothing() && word_count(tool.description) > 2);
+    let described = facts
+        .readable_tools()
+        .filter(|tool| !tool.says_nothing() && word_count(tool.description) > 2);
     for tool in described.filter(|tool| tool.reading.has(Gap::Purpose)) {
         out.tool(tool, "The description says little of what the tool is for").at("/description");
     }

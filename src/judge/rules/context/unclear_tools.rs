@@ -32,25 +32,29 @@ fn check(facts: &Facts, out: &mut Findings) {
     tools.sort_by(|a, b| a.reading.score.total_cmp(&b.reading.score));
     let Some(weakest) = tools.first().filter(|_| mean < CLEAR) else { return };
     let names = || tools.iter().map(|tool| tool.name);
-    let advice: Vec<_> = tools.iter().take(3).map(|tool| advice(tool)).collect();
+    let lacks: Vec<_> = tools.iter().take(3).map(|tool| (lack(tool), tool.name)).collect();
+    let advice = lacks.chunk_by(|a, b| a.0 == b.0).map(|alike| {
+        format!("For {}, say {}.", some_of(alike.iter().map(|(_, name)| name), 3), alike[0].0)
+    });
+    let advice: Vec<_> = advice.collect();
     let finding = out
         .server(format!("Too much is left unsaid about {}", some_of(names(), 3)))
         .severity(if mean < GUESSING { Warn } else { Info })
         // The estimates lie closer together than a reader's scores, the high ones most of all.
         .share(((CLEAR - mean) / (CLEAR - OPAQUE)).min(1.0).powf(0.75))
         .related(names().take(100))
-        .fix(format!("{} {}", advice.join(" "), RULE.fix));
+        .fix(advice.join(" "));
     finding.example = Some((weakest.name.into(), "/description".into()));
 }
 
-fn advice(tool: &ToolFacts) -> String {
+/// What the tool's prose most likely leaves out.
+fn lack(tool: &ToolFacts) -> String {
     let argument = |index: usize| code(tool.parameters[index].name);
-    let what = match tool.reading.likeliest_gap() {
+    match tool.reading.likeliest_gap() {
         Gap::Purpose => "what it is for".into(),
         Gap::Result => "what comes back".into(),
         Gap::Effect => "what it changes".into(),
         Gap::Format(index) => format!("what {} looks like", argument(index)),
         Gap::Source(index) => format!("where {} comes from", argument(index)),
-    };
-    format!("For {}, say {what}.", code(tool.name))
+    }
 }

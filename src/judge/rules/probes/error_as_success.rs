@@ -35,7 +35,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 ),
             )
             .evidence(facts.quote_reply(seen.call))
-.mended_by(Change::FlagError(seen.text.into()));
+            .mended_by(Change::FlagError(seen.text.into()));
         }
     }
 }

@@ -53,7 +53,8 @@ fn check(facts: &Facts, out: &mut Findings) {
         // A tool that stops before its write, and says so, has claimed nothing.
         let has_stopped = tells_of_failure(call) && call.requests().all(|own| own.only_reads());
         let is_by_design = facts.evidence.probes.returns_the_status(call, fault);
-        let finding = out.trial(call, Some(fault), format!("It {what} when its backend {}", fault.phrase()))
+        let finding = out
+            .trial(call, Some(fault), format!("It {what} when its backend {}", fault.phrase()))
             .severity(if is_a_write && !has_stopped { Error } else { Warn })
             .doubt_if(has_fallback || is_a_search || is_by_design)
             .evidence(format!("{}. The result: {result}", facts.show_failed(call, fault)));

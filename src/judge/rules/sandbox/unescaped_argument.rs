@@ -52,7 +52,10 @@ fn check(facts: &Facts, out: &mut Findings) {
         .extent(found.iter().filter(|((harm, ..), _)| *harm > Harm::ToAnId).count() as u32)
         .severity(if *harm == Harm::ToAnId { Info } else { Warn })
         .evidence(format!("sent {}{more}", facts.show(&first.call, request)));
-    for ((_, name, request), trial) in found.iter().filter(|((_, name, _), trial)| !may_hold_slashes(facts, &trial.call.tool, name)) {
+    for ((_, name, request), trial) in found
+        .iter()
+        .filter(|((_, name, _), trial)| !may_hold_slashes(facts, &trial.call.tool, name))
+    {
         let url = format!("{}://{}{}", request.scheme, request.host, request.target);
         let change = Change::Encode { argument: name.to_string(), url };
         finding.remedies.push(Remedy::new(&trial.call.tool, "", change));
@@ -63,8 +66,13 @@ fn check(facts: &Facts, out: &mut Findings) {
 fn may_hold_slashes(facts: &Facts, tool: &str, name: &str) -> bool {
     let parameters = facts.tool(tool).into_iter().flat_map(|tool| &tool.parameters);
     let mut own = parameters.filter(|parameter| parameter.name == name);
-    any_among(&words(name), "path ref branch repo repository package endpoint key prefix query filter")
-        || own.any(|own| role(name, own.schema).is_some_and(Role::is_place) || own.prose().any(|text| text.contains('/')))
+    any_among(
+        &words(name),
+        "path ref branch repo repository package endpoint key prefix query filter",
+    ) || own.any(|own| {
+        role(name, own.schema).is_some_and(Role::is_place)
+            || own.prose().any(|text| text.contains('/'))
+    })
 }
 
 /// What the characters did, to which argument and in which request.

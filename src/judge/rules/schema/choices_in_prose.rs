@@ -37,7 +37,9 @@ fn check(facts: &Facts, out: &mut Findings) {
                 .at(tool.input.pointer(&parameter.pointer))
                 .share(1.0 / total as f64);
             if choices.is_whole && !parameter.has_type("array") {
-                finding.mended_by(Change::Choices(choices.values.iter().map(|own| own.to_string()).collect()));
+                finding.mended_by(Change::Choices(
+                    choices.values.iter().map(|own| own.to_string()).collect(),
+                ));
             }
             if choices.is_whole && parameter.schema["type"] == "string" {
                 let mut corrected = parameter.schema.clone();

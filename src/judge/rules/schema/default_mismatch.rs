@@ -37,12 +37,17 @@ fn check(facts: &Facts, out: &mut Findings) {
             };
             let value = default.as_str().map_or(default.to_string(), str::to_owned);
             let bare = said.trim_matches(['\'', '"', '`']);
-            let reword = Change::Reword { old: phrase.into(), new: phrase.strip_suffix(said).unwrap_or_default().to_owned() + &said.replace(bare, &value) };
+            let reword = Change::Reword {
+                old: phrase.into(),
+                new: phrase.strip_suffix(said).unwrap_or_default().to_owned()
+                    + &said.replace(bare, &value),
+            };
             // The new value goes into a string of the source as it is.
             let is_plain = !bare.is_empty() && regex!(r"^[\w.-]+$").is_match(&value);
             let [name, actual, said] =
                 [&parameter.path, &default.to_string(), said].map(|text| code(&facts.quote(text)));
-            let finding = out.tool(tool, format!("{name} defaults to {actual}, but the prose says {said}"))
+            let finding = out
+                .tool(tool, format!("{name} defaults to {actual}, but the prose says {said}"))
                 .at(tool.input.pointer(&parameter.pointer));
             if is_plain {
                 finding.mended_by(reword);
@@ -63,7 +68,11 @@ const LITERAL: &str =
 const END: &str = r"(?:$|[)）;；，。\n\]]|[.,](?:\s|$))";
 
 /// The phrase in which `text` states a default, and that value, if it states only ones that are not `default`.
-fn contradiction<'a>(text: &'a str, default: &Value, parameter: &Parameter) -> Option<(&'a str, &'a str)> {
+fn contradiction<'a>(
+    text: &'a str,
+    default: &Value,
+    parameter: &Parameter,
+) -> Option<(&'a str, &'a str)> {
     let stated = regex!(r"(?ia){LEAD} ?[:：=]? ?{LITERAL}{END}", LEAD, LITERAL, END);
     // "The API's default is 30" tells why the tool has its own.
     let is_another_s = |groups: &regex::Captures| {
@@ -71,7 +80,11 @@ fn contradiction<'a>(text: &'a str, default: &Value, parameter: &Parameter) -> O
         regex!(r"(?i)(\b(cli|api|sdk|library|upstream|underlying|own)|\w's) $").is_match(before)
     };
     let own = stated.captures_iter(text).filter(|groups| !is_another_s(groups));
-    let said: Vec<_> = own.filter_map(|groups| Some((&text[groups.get_match().start()..groups.get(1)?.end()], groups.get(1)?.as_str()))).collect();
+    let said: Vec<_> = own
+        .filter_map(|groups| {
+            Some((&text[groups.get_match().start()..groups.get(1)?.end()], groups.get(1)?.as_str()))
+        })
+        .collect();
     let differs = |(_, said): &(&str, &str)| {
         let bare = said.trim_matches(['\'', '"', '`']);
         match default {

@@ -33,6 +33,7 @@ fn check(facts: &Facts, out: &mut Findings) {
                 code(tool.description.trim())
             ),
         )
-        .at("/description").severity(severity);
+        .at("/description")
+        .severity(severity);
     }
 }

@@ -22,9 +22,12 @@ fn check(facts: &Facts, out: &mut Findings) {
         for gap in tool.reading.gaps() {
             let Gap::Source(index) = gap else { continue };
             let parameter = &tool.parameters[index];
-            out.tool(tool, format!("The prose does not say where {} comes from", code(parameter.name)))
-                .at(tool.input.pointer(&parameter.pointer))
-                .share(1.0 / total as f64);
+            out.tool(
+                tool,
+                format!("The prose does not say where {} comes from", code(parameter.name)),
+            )
+            .at(tool.input.pointer(&parameter.pointer))
+            .share(1.0 / total as f64);
         }
     }
 }
