@@ -122,6 +122,16 @@ impl Audit {
             self.categories.sort();
         }
         self.findings.extend(inherited);
+        // Words that take a tool out of the probes must not also pay as a fuller description.
+        let was_called = |tool: &str| base.state(tool).is_some_and(|state| state != State::Skipped);
+        let hides =
+            self.outcomes.iter().any(|(tool, now)| now.state == State::Skipped && was_called(tool));
+        for earlier in base.findings.iter().filter(|own| hides && own.rule.has(Trait::Scales)) {
+            match self.findings.iter_mut().find(|own| own.rule == earlier.rule) {
+                Some(now) => now.share = now.share.max(earlier.share),
+                None => self.findings.push(earlier.clone()),
+            }
+        }
     }
 }
 

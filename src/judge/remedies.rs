@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::Audit;
 use super::finding::Finding;
+use crate::classify::parameter::{self, Role};
 use crate::classify::writes::Write;
 use crate::classify::{effect, verbs};
 use crate::model::catalog::Tool;
@@ -11,7 +12,8 @@ use crate::model::evidence::{BackendRequest, Call, Evidence, FileChangeKind, Out
 use crate::model::finding::Severity;
 use crate::model::remedy::{Change, Remedy};
 use crate::model::revision::LEGACY;
-use crate::util::text::{regex, words};
+use crate::util::json;
+use crate::util::text::{among, any_among, regex, words};
 
 impl Audit {
     pub fn remedies(&self) -> Vec<Remedy> {
@@ -79,12 +81,9 @@ fn observed_hints(evidence: &Evidence, tool: &Tool, ran: bool) -> Vec<(&'static 
             && call.data_files().next().is_none()
             && call.exchange.effects.as_ref().is_some_and(|effects| !effects.was_cut_off)
     };
-    let says_it_reads = [verbs::of_name(tool.name()), verbs::of_description(tool.description())]
-        .iter()
-        .flatten()
-        .any(|claim| !claim.changes_things());
+    let says_it_reads = verbs::of_name(tool.name()).is_some_and(|claim| !claim.changes_things());
     match effect::of(tool) {
-        None if ran && says_it_reads && !calls.is_empty() && calls.iter().all(only_reads) => {
+        None if ran && can_only_read(tool) && !calls.is_empty() && calls.iter().all(only_reads) => {
             vec![("readOnlyHint", true)]
         }
         Some(_) if calls.iter().any(removes) => {
@@ -96,6 +95,24 @@ fn observed_hints(evidence: &Evidence, tool: &Tool, ran: bool) -> Vec<(&'static 
         _ if calls.iter().any(|call| call.write().is_some()) => vec![("readOnlyHint", false)],
         _ => Vec::new(),
     }
+}
+
+/// Whether its verb has no other sense, as "check" has, and no argument could make it act.
+fn can_only_read(tool: &Tool) -> bool {
+    const PLAIN: &str = "get list search find read fetch show describe count lookup view retrieve";
+    let may_act = |(name, schema): (&String, &Value)| {
+        let (said, description) = (words(name), schema["description"].as_str().unwrap_or_default());
+        let changes = said.iter().any(|word| verbs::is_change(word));
+        changes
+            && (schema["type"] == "boolean"
+                || parameter::role(name, schema).is_some_and(Role::is_place)
+                || any_among(&said, "to"))
+            || any_among(&said, "method action operation command sql")
+            || parameter::is_output(name, schema)
+            || parameter::takes_code(&said, description)
+    };
+    verbs::of_name(tool.name()).is_some_and(|claim| among(claim.verb, PLAIN))
+        && !json::members(&tool.input_schema()["properties"]).any(may_act)
 }
 
 fn is_a_graphql_query(request: &BackendRequest) -> bool {

@@ -171,18 +171,15 @@ impl<'a> Scorecard<'a> {
         let serious = score_from(Severity::Warn);
         let advice = (serious - score_from(Severity::Info)) / ADVICE_AT_MOST;
         let mut score = serious - ADVICE_AT_MOST * advice.tanh();
-        let above_d = |score: f64| (score - LOWEST_D).max(0.0);
-        for group in groups.iter().filter(|group| group.scales) {
-            // Only as a warning can it bring a server to an F.
-            let is_note = group.severity == Severity::Info;
-            score -= if is_note {
-                above_d(score) * group.loss() / group.cost
-            } else {
-                score * group.loss()
-            };
-        }
+        score *= groups
+            .iter()
+            .filter(|group| group.scales)
+            .map(|group| 1.0 - group.loss())
+            .product::<f64>();
+        // Near a D and below, size still costs a little, so that trimming shows.
+        let floor = LOWEST_D.min(0.95 * score);
         for group in groups.iter().filter(|group| group.is_of_size) {
-            score -= above_d(score) * group.loss();
+            score -= (score - floor) * group.loss();
         }
         let capped = groups.iter().map(Group::cap).fold(score, f64::min);
         (capped - PER_BROKEN_CLIENT * broken_clients as f64).max(0.0)

@@ -17,6 +17,7 @@ use crate::model::finding::Location;
 use crate::model::remedy::LineEdit;
 use crate::model::report::Comparison;
 use crate::util::files;
+use crate::util::text::regex;
 
 /// The snapshot that the Action looks for.
 pub const SNAPSHOT: &str = "mcpcheck.snapshot.json";
@@ -92,7 +93,10 @@ impl Sources {
                 .collect();
             // A report must not quote a key that stands on such a line.
             let is_fit = |own: &LineEdit| {
-                own.after.len() < 4_000 && secrets.redact(&own.before) == own.before
+                own.after.len() < 4_000
+                    && secrets.redact(&own.before) == own.before
+                    && !regex!(r"(?i)authoriz|\bauth\b|bearer|btoa|b64enc|passw|secret|api.?key")
+                        .is_match(&own.before)
             };
             if lines.iter().all(is_fit) {
                 finding.line_edits = lines;

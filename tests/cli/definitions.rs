@@ -83,7 +83,7 @@ fn filler_scores_as_no_description_does() {
 fn a_guess_rules_out_an_a_and_a_broken_client_always_shows() {
     let sound = |n: usize| {
         tool(
-            json!({"name": format!("count_bay_{n}"), "description": format!("Return how full bay {n} is.")}),
+            json!({"name": format!("count_bay_{n}"), "description": format!("Return how full bay {n} is: its crates, free slots and weight in kg.")}),
         )
     };
     let beside = |odd: Value| score(&audit((0..30).map(sound).chain([odd])));
@@ -114,7 +114,7 @@ fn a_report_says_where_the_server_stands() {
 }
 
 #[test]
-fn a_fuller_description_scores_higher_at_each_step() {
+fn a_fuller_description_scores_higher() {
     let described = |of_tool: &str, of_shelf: &str| {
         score(&audit([taking("get_stock", of_tool, json!({"shelf": text(of_shelf)}))]))
     };
@@ -125,7 +125,10 @@ fn a_fuller_description_scores_higher_at_each_step() {
         described(full, "Shelf name"),
         described(full, "The shelf's code, such as B-12."),
     ];
-    assert!(scores.is_sorted_by(|a, b| a < b) && scores[0] >= 90, "{scores:?}");
+    assert!(
+        scores.is_sorted() && scores[0] < scores[1] && scores[1] < 90 && scores[2] >= 90,
+        "{scores:?}"
+    );
 }
 
 #[test]

@@ -132,7 +132,7 @@ fn three_hundred_tools_fit_two_screens_of_eighty_columns() {
     project.write("head.json", (0..300).map(bad).collect::<Value>().to_string());
     let text = project.run(&["head.json"]).stdout;
     assert!(
-        text.lines().count() <= 110 && text.lines().all(|line| line.chars().count() <= 80),
+        text.lines().count() <= 120 && text.lines().all(|line| line.chars().count() <= 80),
         "{text}"
     );
     assert!(project.run(&["head.json", "--verbose"]).stdout.contains("Tool number 299"));

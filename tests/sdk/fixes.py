@@ -24,7 +24,7 @@ def get_order(name: str, view: str = "brief", limit: int = 10) -> str:
 
     Args:
         name: What the customer called it.
-        view: The view: brief or full.
+        view: One of: brief, full.
         limit: The most items (default: 20).
     '''
     try:
@@ -49,7 +49,7 @@ import { z } from "zod";
 const server = new McpServer({ name: "shop", version: "1" });
 const inputSchema = {
   name: z.string().describe("What the customer called it."),
-  view: z.string().default("brief").describe("The view: brief or full."),
+  view: z.string().default("brief").describe("One of: brief, full."),
   limit: z.number().default(10).describe("The most items (default: 20)."),
 };
 server.registerTool("get_order", { description: "Get an order by its name.", inputSchema }, async (args) => {

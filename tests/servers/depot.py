@@ -133,13 +133,18 @@ TOOLS = [
     (
         find_label,
         "Search the labels for some words.",
-        {"phrase": text("Part of a label.")},
+        {"phrase": text("Part of a label, such as 'glass'.")},
         ["phrase"],
     ),
-    (count_vans, "Count the vans that stand in the yard.", {}, []),
+    (
+        count_vans,
+        "Count the vans that stand in the yard. Returns the total, as a number.",
+        {},
+        [],
+    ),
     (
         create_parcel,
-        "Create a parcel that waits for a van.",
+        "Create a parcel that waits for a van. Returns its id, label and state.",
         {"label": text("What it holds.")},
         ["label"],
     ),

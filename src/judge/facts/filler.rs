@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::ToolFacts;
 use super::similarity::stems;
-use crate::util::text::{among, clip, has_word, is_unspaced, length, regex, words};
+use crate::classify::verbs;
+use crate::util::text::{among, any_among, clip, has_word, is_unspaced, length, regex, words};
 
 /// How a description fails to describe.
 #[derive(Clone, Copy, PartialEq)]
@@ -107,6 +108,8 @@ fn judge(texts: &[Text], enough: usize) -> Vec<Option<Filler>> {
             && !text.shows_a_value()
             && text.can_be_compared()
             && text.is_unrelated()
+            && (verbs::of_description(text.text).is_none()
+                || !any_among(&words(text.text), ENGLISH) && words(text.text).len() >= 6)
     };
     // One such text may be a paraphrase. Four in five are not.
     let exceptions = texts.iter().filter(|text| !is_nonsense(text)).take(texts.len() / 5 + 1);

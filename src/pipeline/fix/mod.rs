@@ -22,7 +22,7 @@ use crate::gather::source::tree::{File, Tree};
 use crate::gather::target::Target;
 use crate::judge::Audit;
 use crate::judge::facts::effects;
-use crate::model::config::Config;
+use crate::model::config::{Config, SandboxMode};
 use crate::model::evidence::Evidence;
 use crate::model::remedy::{Change, Remedy};
 use crate::util::text::{among, clip};
@@ -194,6 +194,10 @@ async fn gather(
         );
     }
     spec.options.stop = stop;
+    // A hint that has just been added must not let a call out of the sandbox.
+    if spec.options.sandbox.mode == SandboxMode::Auto && spec.in_new_sandbox().await.is_ok() {
+        spec.options.sandbox.mode = SandboxMode::Only;
+    }
     let evidence = examine(&spec, &args.auth, args.indicator).await?;
     Ok(match (listing_failure(&evidence), evidence.stopped) {
         (Some(failure), _) => Err(format!("{:#}", describe_failure(failure, &evidence.secrets))),

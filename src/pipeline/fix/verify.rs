@@ -229,7 +229,9 @@ impl Project<'_> {
                 .iter()
                 .enumerate()
                 .filter(|(_, fix)| Some(&fix.remedy.tool) == tool.as_ref());
-            let own: Vec<_> = own.collect();
+            // An annotation changes no behaviour. Another tool's edit of a shared helper may.
+            let own: Vec<_> =
+                own.filter(|(_, fix)| !matches!(fix.remedy.change, Change::Annotate(_))).collect();
             (own.len() == 1).then(|| (own[0].0, harm.clone()))
         };
         let blamed: Vec<_> = harms.iter().filter_map(only_edit).collect();

@@ -379,3 +379,31 @@ fn a_store_that_is_set_up_once_is_no_write_but_a_file_for_each_call_is() {
     assert!(!project.read("backend.log").contains("/report"));
     assert_eq!(effects(&report, "get_report")["files"], serde_json::json!(["out-*.txt"]));
 }
+
+#[test]
+fn only_a_tool_that_plainly_reads_is_offered_a_read_only_hint() {
+    let source = |name: &str, parameters: &str| {
+        format!(
+            "{{'name': '{name}', 'title': 'A', 'description': 'See a book.', 'inputSchema': {{'type': 'object', 'properties': {{{parameters}}}}}}},\n"
+        )
+    };
+    let tools = [
+        source("get_book", ""),
+        source("check_out_book", ""),
+        source("list_books", "'mark_read': {'type': 'boolean'}"),
+        source("fetch_book", "'method': {'enum': ['GET', 'DELETE']}"),
+    ];
+    let project = Project::sandboxed();
+    project.server(&format!(
+        "LISTED = [\n{}]\nfor own in LISTED:\n    tools.append(own)\n    handlers[own['name']] = lambda **_: api('GET', '/books')\n",
+        tools.concat()
+    ));
+    let report = project.check(&[]).json();
+    let mut offered = findings(&report, "no-annotations");
+    offered.retain(|finding| {
+        finding["edits"][0]["after"]
+            .as_str()
+            .is_some_and(|own| own.contains("'readOnlyHint': True"))
+    });
+    assert_eq!(Vec::from_iter(offered.iter().map(|own| &own["tool"])), ["get_book"]);
+}

@@ -164,13 +164,7 @@ impl<'a> Writer<'a> {
         {
             return (package(from) == package(module)).then_some(());
         }
-        let is_bound = |own: &crate::gather::source::syntax::Expr| match &own.kind {
-            Kind::Function(function) => function.name == name,
-            Kind::Class(class) => class.name == name,
-            _ => false,
-        };
-        // A variable of that name would hide the import.
-        if statements.iter().any(is_bound) || has_word(self.text, &format!("{name} =")) {
+        if has_word(self.text, name) {
             return None;
         }
         let first_code =

@@ -6,7 +6,8 @@ use super::code::Writer;
 use super::{FileEdits, is_editable};
 use crate::gather::source::syntax::{Expr, Kind, Language, Program, Ref, is_same_key};
 use crate::gather::source::tools::Found;
-use crate::util::text::regex;
+use crate::gather::source::tree::Tier;
+use crate::util::text::{any_among, regex, words};
 
 /// The fewest letters of fixed text by which a piece of code is recognised.
 const TELLING: usize = 4;
@@ -56,13 +57,19 @@ pub fn flag_errors<'a>(
         let said = value.to(content.unwrap_or(value.expr));
         let text = program.text(said).unwrap_or_default().0;
         let fixed = text.split('…').next()?;
+        let is_caught =
+            || program.around(value).iter().any(|own| matches!(own.expr.kind, Kind::Catch(..)));
+        // "Error rate: 2%" is a result.
         let says_error =
-            regex!(r"(?i)^\W*(error\b|failed to|an error occ|(\w+ ){1,3}(error|failed):)")
-                .is_match(fixed);
+            regex!(r"(?i)^\W*(error( \w+ing\b[^:]*)?:|error \w+ing |failed to |an error occ)")
+                .is_match(fixed)
+                || regex!(r"(?i)^\W*(\w+ ){0,3}(error|failed)\b").is_match(fixed) && is_caught();
         let relays_exception = || {
-            regex!(r"\b(e|err|error)\.message\b|\b(String|str)\((e|err|error|exc)\)")
-                .is_match(program.source(said))
-                && program.around(value).iter().any(|own| matches!(own.expr.kind, Kind::Catch(..)))
+            regex!(
+                r"^(e|err|error)( instanceof Error|\.message$)|^(String|str)\((e|err|error|exc)\)$"
+            )
+            .is_match(program.source(said))
+                && is_caught()
         };
         let is_error = match index < near_count {
             true => says_error || relays_exception(),
@@ -77,8 +84,11 @@ pub fn flag_errors<'a>(
             (is_result && !is_open && value.expr.named("isError").is_none()).then_some(())?;
             out.add_fields(value, &[("isError", out.literal(&true.into()))])?;
         } else {
-            // A helper's callers may look at the text that it returns.
-            (out.is_python && index < own_count).then_some(())?;
+            // A function's other callers may look at the text that it returns.
+            let call = format!("{}(", handler?.expr.as_function()?.name);
+            let sources = program.files.iter().filter(|file| file.tier == Tier::Source);
+            let uses: usize = sources.map(|file| file.text.matches(&call).count()).sum();
+            (out.is_python && index < own_count && uses == 1).then_some(())?;
             raise(program, value, &mut out)?;
         }
         Some(out.finish())
@@ -115,8 +125,14 @@ pub fn encode<'a>(program: &Program<'a>, argument: &str, url: &str) -> Vec<FileE
     let mut found = Vec::new();
     each_expr(program, argument, |at| {
         let Kind::Join(parts) = &at.expr.kind else { return };
+        if parts
+            .first()
+            .is_some_and(|root| any_among(&words(root.last_name()), "dir directory folder home"))
+        {
+            return;
+        }
         let (mut rest, mut letters, mut is_segment) = (url, 0, false);
-        for part in parts {
+        for (index, part) in parts.iter().enumerate() {
             match &part.kind {
                 Kind::Text(text) => {
                     let Some((_, after)) = rest.split_once(text.as_str()) else { return };
@@ -128,7 +144,12 @@ pub fn encode<'a>(program: &Program<'a>, argument: &str, url: &str) -> Vec<FileE
                 Kind::Name(name) | Kind::Member(_, name)
                     if is_segment && letters >= TELLING && is_same_key(name, argument) =>
                 {
-                    found.extend(escaped(program, at, at.to(part)));
+                    let goes_on = |next: &Expr| matches!(&next.kind, Kind::Text(text) if text.is_empty() || text.starts_with(['/', '?', '&']));
+                    let is_escaped = regex!(r"(?i)encode|quote|escape")
+                        .is_match(program.source(program.value(at.to(part))));
+                    if parts.get(index + 1).is_none_or(goes_on) && !is_escaped {
+                        found.extend(escaped(program, at, at.to(part)));
+                    }
                 }
                 _ => {}
             }

@@ -103,11 +103,17 @@ fn only_a_returned_error_is_flagged() {
         edited("a.ts", &result("Errors found: ${n}", ""), flag()),
         result("Errors found: ${n}", "")
     );
+    assert_eq!(
+        edited("a.ts", &result("Error rate: ${n}", ""), flag()),
+        result("Error rate: ${n}", "")
+    );
     let python = "from fastmcp import FastMCP\n@mcp.tool()\ndef get():\n    try:\n        return 'Error: none'\n    except OSError as e:\n        return f'Error: {e}'\n";
     let expected = python
         .replace("FastMCP\n", "FastMCP\nfrom fastmcp.exceptions import ToolError\n")
         .replace("return f'Error: {e}'", "raise ToolError(f'Error: {e}')");
     assert_eq!(edited("a.py", python, flag()), expected);
+    let called = format!("{python}get().startswith('Error')\n");
+    assert_eq!(edited("a.py", &called, flag()), called);
 }
 
 #[test]
@@ -125,4 +131,11 @@ fn an_argument_is_escaped_only_in_the_url_that_was_seen() {
         edited("a.py", "import os\n\nget(f'/orders/{id}')\n", encode()),
         "import os\nfrom urllib.parse import quote\n\nget(f'/orders/{quote(str(id), safe=\"\")}')\n"
     );
+}
+
+#[test]
+fn a_file_s_path_and_an_escaped_value_are_left() {
+    let encode = Change::Encode { argument: "id".into(), url: "https://a.test/orders/x".into() };
+    let code = "read(`${dir}/orders/${a.id}`);\nread(`./orders/${a.id}.png`);\nconst id = encodeURIComponent(a);\nget(`/orders/${id}`);";
+    assert_eq!(edited("a.ts", code, encode), code);
 }

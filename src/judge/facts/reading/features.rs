@@ -11,7 +11,7 @@ use crate::judge::facts::filler::own_words;
 use crate::judge::facts::parameters::Parameter;
 use crate::judge::facts::similarity::stems;
 use crate::model::schema;
-use crate::util::text::{clip, has_word, is_unspaced, regex, singular, words};
+use crate::util::text::{clip, has_word, is_unspaced, regex, sentences, singular, words};
 use crate::util::{json, parallel};
 
 /// How many tools on each side, in the order of their names, count as a tool's siblings.
@@ -109,8 +109,9 @@ impl Profile {
         result.map_or(String::new(), |found| clip(found.as_str(), 240))
     }
 
-    fn new(tool: &ToolFacts) -> Self {
+    fn new(tool: &ToolFacts, boilerplate: &[&str]) -> Self {
         let text = if tool.says_nothing() { String::new() } else { clip(tool.description, 3_000) };
+        let text = boilerplate.iter().fold(text, |text, sentence| text.replace(sentence, ""));
         let listed = tool.arguments().filter_map(|own| own.listed).filter(|own| own.len() > 3);
         let summary = listed.fold(text.clone(), |text, listed| text.replacen(listed, " ", 1));
         let arguments = tool.arguments().flat_map(|own| [own.name, own.meaning().unwrap_or("")]);
@@ -139,7 +140,8 @@ pub struct Listing<'f, 'a> {
 
 impl<'f, 'a> Listing<'f, 'a> {
     pub fn new(tools: &'f [ToolFacts<'a>], instructions: Option<&str>) -> Self {
-        let profiles = parallel::map(tools, Profile::new);
+        let boilerplate = boilerplate(tools);
+        let profiles = parallel::map(tools, |tool| Profile::new(tool, &boilerplate));
         let mut namesakes = HashMap::<_, (usize, bool)>::new();
         for argument in tools.iter().flat_map(ToolFacts::arguments) {
             let (prose, known) = (prose(argument), namesakes.entry(argument.name).or_default());
@@ -175,7 +177,9 @@ impl<'f, 'a> Listing<'f, 'a> {
     /// Whether the schema or the prose shows an argument's values, or names the tool that gives them.
     pub fn shows_what_to_send(&self, index: usize, argument: &Parameter) -> bool {
         let prose = prose(argument);
-        ["enum", "format", "pattern", "examples"].iter().any(|keyword| argument.get(keyword).is_some())
+        ["enum", "format", "pattern", "examples", "properties"]
+            .iter()
+            .any(|keyword| argument.get(keyword).is_some())
             || argument.has_type("boolean")
             || shows_an_example(&prose)
             || self.cites_a_sibling(index, &prose)
@@ -318,7 +322,10 @@ impl<'f, 'a> Listing<'f, 'a> {
         let total = |other: usize| self.fit(index, other).iter().sum::<f64>();
         let others = self.siblings(index).map(|other| (total(other), other));
         let (best, other) = others.max_by(|a, b| a.0.total_cmp(&b.0))?;
-        if best <= total(index) {
+        // A name of one word is too often said in passing, or explained in other words.
+        if best <= total(index)
+            || [index, other].iter().any(|own| self.profiles[*own].name.len() < 2)
+        {
             return None;
         }
         let rivals = self.siblings(index).map(|other| self.fit(other, index));
@@ -341,6 +348,19 @@ impl<'f, 'a> Listing<'f, 'a> {
 fn output_fields(tool: &ToolFacts) -> usize {
     let nodes = tool.output.iter().flat_map(|output| &output.document.nodes);
     nodes.map(|node| json::members(&node.value["properties"]).count()).sum()
+}
+
+/// The sentences that nearly every tool has, and that so tell of none.
+fn boilerplate<'a>(tools: &[ToolFacts<'a>]) -> Vec<&'a str> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for tool in tools {
+        let own: BTreeSet<_> = sentences(tool.description).take(40).map(str::trim).collect();
+        own.into_iter().for_each(|sentence| *counts.entry(sentence).or_default() += 1);
+    }
+    counts.retain(|sentence, count| {
+        sentence.len() > 12 && *count >= 3 && 4 * *count >= 3 * tools.len()
+    });
+    counts.into_keys().collect()
 }
 
 fn prose(argument: &Parameter) -> String {

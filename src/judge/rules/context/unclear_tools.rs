@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     severity: Info,
     cost: 0.4,
     traits: &[Graded, Scales],
-    summary: "Taken together, the tools leave too much unsaid (a warning if an agent must often guess)",
+    summary: "Taken together, the tools leave too much unsaid",
     why: "An agent has only the listing to go by. What it must infer, it will sometimes get wrong.",
     fix: "Say of each tool what comes back, what each argument looks like and where its ids come \
         from.",
@@ -22,8 +22,6 @@ pub static RULE: Rule = Rule {
 /// The mean of the tools' scores at which nothing is lost, and that at which the most is.
 const CLEAR: f64 = 88.0;
 const OPAQUE: f64 = 60.0;
-/// Below this mean, nearly every server leaves a reader to guess.
-const GUESSING: f64 = 74.0;
 
 fn check(facts: &Facts, out: &mut Findings) {
     let mut tools: Vec<_> = facts.readable_tools().collect();
@@ -39,7 +37,6 @@ fn check(facts: &Facts, out: &mut Findings) {
     let advice: Vec<_> = advice.collect();
     let finding = out
         .server(format!("Too much is left unsaid about {}", some_of(names(), 3)))
-        .severity(if mean < GUESSING { Warn } else { Info })
         // The estimates lie closer together than a reader's scores, the high ones most of all.
         .share(((CLEAR - mean) / (CLEAR - OPAQUE)).min(1.0).powf(0.75))
         .related(names().take(100))

@@ -119,7 +119,13 @@ fn choices<'a>(text: &'a str, parameter: &Parameter) -> Option<Choices<'a>> {
     let is_about_types =
         values.iter().any(|word| among(word, "str string optional required default"));
     let is_closed = is_announced || are_quoted || holds_default || is_choosing;
-    let is_whole = holds_default || default.is_none() && are_quoted && is_announced;
+    // Any other remark may allow more: "Prefix with - to reverse."
+    let remark =
+        regex!(r"(?i)\W*(defaults?( is| to)?\W+[\w-]+)?\W*").replace(&text[found.end()..], "");
+    let is_whole = remark.is_empty()
+        && !regex!(r"(?i)\b(usual|typical|often|some)").is_match(text)
+        && (holds_default && (is_announced || is_choosing)
+            || default.is_none() && are_quoted && is_announced);
     (is_closed && !(is_about_types && !are_quoted && !is_choosing) && !values.contains(&"optional"))
         .then_some(Choices { values, is_whole })
 }

@@ -3,7 +3,7 @@ use serde_json::Value;
 use crate::judge::facts::parameters::Parameter;
 use crate::judge::rules::prelude::*;
 use crate::util::json;
-use crate::util::text::regex;
+use crate::util::text::{any_among, regex, sentences, words};
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -44,12 +44,17 @@ fn check(facts: &Facts, out: &mut Findings) {
             };
             // The new value goes into a string of the source as it is.
             let is_plain = !bare.is_empty() && regex!(r"^[\w.-]+$").is_match(&value);
+            let is_conditional = parameter.prose().any(|text| {
+                sentences(text).any(|own| {
+                    own.contains(phrase) && any_among(&words(own), "for if when unless otherwise")
+                })
+            });
             let [name, actual, said] =
                 [&parameter.path, &default.to_string(), said].map(|text| code(&facts.quote(text)));
             let finding = out
                 .tool(tool, format!("{name} defaults to {actual}, but the prose says {said}"))
                 .at(tool.input.pointer(&parameter.pointer));
-            if is_plain {
+            if is_plain && !is_conditional {
                 finding.mended_by(reword);
             }
         }
