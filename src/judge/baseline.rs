@@ -9,7 +9,9 @@ use std::collections::HashSet;
 use super::Audit;
 use super::finding::Finding;
 use super::rules::{self, Rule, Trait};
+use crate::classify::effect;
 use crate::model::answer::Status;
+use crate::model::catalog::Tool;
 use crate::model::evidence::{Earlier, State};
 use crate::model::finding::{Category, Needs};
 use crate::model::snapshot::EDITION;
@@ -123,9 +125,15 @@ impl Audit {
         }
         self.findings.extend(inherited);
         // Words that take a tool out of the probes must not also pay as a fuller description.
-        let was_called = |tool: &str| base.state(tool).is_some_and(|state| state != State::Skipped);
-        let hides =
-            self.outcomes.iter().any(|(tool, now)| now.state == State::Skipped && was_called(tool));
+        let is_probed = |tool: &Tool| tool.is_read_only() && effect::of(tool).is_none();
+        let hides = self.had(Needs::Calls)
+            && base.evidence.catalog.tools.iter().filter(|tool| is_probed(tool)).any(|before| {
+                self.evidence
+                    .catalog
+                    .tools
+                    .iter()
+                    .any(|now| now.name() == before.name() && !is_probed(now))
+            });
         for earlier in base.findings.iter().filter(|own| hides && own.rule.has(Trait::Scales)) {
             match self.findings.iter_mut().find(|own| own.rule == earlier.rule) {
                 Some(now) => now.share = now.share.max(earlier.share),

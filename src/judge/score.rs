@@ -37,6 +37,8 @@ struct Group {
     is_graded: bool,
     is_of_size: bool,
     scales: bool,
+    /// One warning of it costs at most [`ONE_WARNING`].
+    is_held: bool,
     /// The overall score that any finding of the group holds the server to.
     cap: f64,
     bars_a: bool,
@@ -70,6 +72,10 @@ impl Group {
             is_graded: rule.has(Trait::Graded),
             is_of_size: rule.has(Trait::Size),
             scales,
+            is_held: finding.severity == Severity::Warn
+                && rule.category != Category::Security
+                && !rule.has(Trait::Size)
+                && !rule.has(Trait::Silence),
             cap,
             bars_a: rule.has(Trait::BarsA),
             count: 0,
@@ -85,10 +91,8 @@ impl Group {
     fn loss(&self) -> f64 {
         let share = self.share.clamp(0.0, 1.0);
         let extent = if self.is_graded { share } else { BASE_LOSS + (1.0 - BASE_LOSS) * share };
-        let is_held = self.severity == Severity::Warn
-            && !self.is_of_size
-            && self.category != Category::Security;
-        let most = if is_held { 1.0 - (1.0 - ONE_WARNING).powf(self.count as f64) } else { 1.0 };
+        let most =
+            if self.is_held { 1.0 - (1.0 - ONE_WARNING).powf(self.count as f64) } else { 1.0 };
         (self.cost * extent).min(most)
     }
 }
@@ -171,15 +175,11 @@ impl<'a> Scorecard<'a> {
         let serious = score_from(Severity::Warn);
         let advice = (serious - score_from(Severity::Info)) / ADVICE_AT_MOST;
         let mut score = serious - ADVICE_AT_MOST * advice.tanh();
-        score *= groups
-            .iter()
-            .filter(|group| group.scales)
-            .map(|group| 1.0 - group.loss())
-            .product::<f64>();
-        // Near a D and below, size still costs a little, so that trimming shows.
-        let floor = LOWEST_D.min(0.95 * score);
-        for group in groups.iter().filter(|group| group.is_of_size) {
-            score -= (score - floor) * group.loss();
+        // Near a D and below, these still cost a little, so that mending them shows.
+        let floor = LOWEST_D.min(0.9 * score);
+        for group in groups.iter().filter(|group| group.is_of_size || group.scales) {
+            score -= (score - floor)
+                * if group.scales { group.loss() / group.cost } else { group.loss() };
         }
         let capped = groups.iter().map(Group::cap).fold(score, f64::min);
         (capped - PER_BROKEN_CLIENT * broken_clients as f64).max(0.0)
@@ -270,9 +270,9 @@ mod tests {
         let finding =
             Finding { share: 0.5, ..Finding::new(rules::find("missing-description").unwrap(), "") };
         let card = Scorecard::new([&finding], &ALL);
-        let schema = 100.0 * (1.0 - 0.5 * (0.15 + 0.85 * 0.5));
+        let schema = 100.0 * (1.0 - 0.65 * (0.15 + 0.85 * 0.5));
         assert!((card.category(Category::Schema) - schema).abs() < 1e-9);
-        assert!((card.overall() - 89.0).abs() < 1e-9);
+        assert!((card.overall() - (schema + 20.0)).abs() < 1e-9);
     }
 
     #[test]
@@ -280,7 +280,9 @@ mod tests {
         let whole = |rule| Finding::new(rule, "");
         let sizes: Vec<_> = rules::all().filter(|rule| rule.has(Trait::Size)).map(whole).collect();
         assert_eq!(overall(&sizes), LOWEST_D);
-        for rule in rules::all().filter(|rule| !rule.has(Trait::Attack)) {
+        for rule in
+            rules::all().filter(|rule| !rule.has(Trait::Attack) && !rule.has(Trait::Silence))
+        {
             assert!(
                 overall(&[Finding { severity: Severity::Warn, ..whole(rule) }]) >= LOWEST_D,
                 "{rule:?}"

@@ -33,6 +33,8 @@ pub enum Trait {
     Size,
     /// It sums up the whole listing, so its loss is a part of the overall score, even as a note.
     Scales,
+    /// A tool is not described. Even as one warning it can make an F, if that tool is the only one.
+    Silence,
     /// It is legal MCP that some clients cannot take, so `--client` may excuse it.
     ClientSpecific,
     /// An error is a certain attack and a warning a likely one; both cap the score.

@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: missing_description::COST,
-    traits: &[Guess, MilderThan(&missing_description::RULE)],
+    traits: &[Guess, Silence, MilderThan(&missing_description::RULE)],
     summary: "A description only repeats the tool's name (a warning if most tools say no more)",
     why: "It costs tokens and adds nothing: the agent still does not know what comes back or \
         when to use the tool.",

@@ -3,7 +3,7 @@ use crate::judge::rules::prelude::*;
 use crate::model::catalog::List;
 use crate::util::json;
 
-pub const COST: f64 = 0.5;
+pub const COST: f64 = 0.65;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: COST,
-    traits: &[Guess],
+    traits: &[Guess, Silence],
     summary: "A tool, prompt or resource has no description, or only filler",
     why: "The description is how an agent decides when to use a tool. With only a name, it \
         guesses or passes the tool over.",

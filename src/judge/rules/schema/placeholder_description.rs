@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     needs: Needs::Listing,
     severity: Warn,
     cost: missing_description::COST,
-    traits: &[Guess, MilderThan(&missing_description::RULE)],
+    traits: &[Guess, Silence, MilderThan(&missing_description::RULE)],
     summary: "A tool's description is a placeholder or a generator's template",
     why: "It tells the agent no more than the name does, so the agent guesses or passes the tool \
         over.",
