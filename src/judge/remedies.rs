@@ -27,7 +27,10 @@ impl Audit {
         // An SDK of the first revision has no annotations, and may take them for another argument.
         let has_annotations = self.evidence.protocol_version.as_deref() != LEGACY.last().copied();
         let tools = tools.filter(|_| self.evidence.transport.is_live() && has_annotations);
-        tools.filter_map(|tool| self.annotations(tool)).chain(named).collect()
+        let noise =
+            self.findings.iter().find(|finding| *finding.rule == super::rules::STDOUT_POLLUTION);
+        let quiet = noise.map(|_| Remedy::new("", "", Change::QuietStdout));
+        tools.filter_map(|tool| self.annotations(tool)).chain(named).chain(quiet).collect()
     }
 
     fn annotations(&self, tool: &Tool) -> Option<Remedy> {

@@ -19,12 +19,15 @@ pub enum Change {
     FlagError(String),
     /// Escapes an argument on its way into this URL.
     Encode { argument: String, url: String },
+    /// Sends the server's prints to stderr.
+    QuietStdout,
     /// Sets the description to an LLM's draft.
     Describe(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Remedy {
+    /// Empty for the whole server.
     pub tool: String,
     /// The parameter that it is about, as a pointer into the tool. It is empty for the whole tool.
     pub pointer: String,
@@ -51,7 +54,7 @@ impl Remedy {
 impl std::fmt::Display for Remedy {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let parameter = super::schema::path_of(self.pointer.trim_start_matches("/inputSchema"));
-        write!(f, "{}: ", self.tool)?;
+        write!(f, "{}: ", if self.tool.is_empty() { "the server" } else { &self.tool })?;
         match &self.change {
             Change::Annotate(fields) => {
                 let keys: Vec<_> = fields.iter().map(|(key, _)| *key).collect();
@@ -62,6 +65,7 @@ impl std::fmt::Display for Remedy {
             Change::Reword { .. } => write!(f, "state the real default of {parameter}"),
             Change::FlagError(_) => write!(f, "return an error as an error"),
             Change::Encode { argument, .. } => write!(f, "escape {argument} in a URL"),
+            Change::QuietStdout => write!(f, "print to stderr"),
             Change::Describe(_) => write!(f, "a model's draft of the description"),
         }
     }

@@ -39,6 +39,7 @@ def remove_basket() -> str:
     return json.dumps(urlopen(Request("https://api.shop.test/basket", method="DELETE")).status)
 
 
+print("Ready", flush=True)
 mcp.run()
 """
 SCRIPT = """
@@ -61,10 +62,12 @@ server.tool("remove_basket", "Remove the basket and all that it holds.", async (
   const reply = await fetch("https://api.shop.test/basket", { method: "DELETE" });
   return { content: [{ type: "text", text: String(reply.status) }], isError: !reply.ok };
 });
+console.log("Ready");
 await server.connect(new StdioServerTransport());
 """
 MENDED = {
     "no-annotations",
+    "stdout-pollution",
     "choices-in-prose",
     "default-mismatch",
     "backend-error-hidden",

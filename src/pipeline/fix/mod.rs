@@ -17,13 +17,13 @@ use crate::gather::source::edits::patch::{self, Patch};
 use crate::gather::source::edits::{self, FileEdits};
 use crate::gather::source::places::Places;
 use crate::gather::source::syntax::Program;
-use crate::gather::source::tools;
 use crate::gather::source::tree::{File, Tree};
+use crate::gather::source::{scan, tools};
 use crate::gather::target::Target;
 use crate::judge::Audit;
 use crate::judge::facts::effects;
 use crate::model::config::{Config, SandboxMode};
-use crate::model::evidence::Evidence;
+use crate::model::evidence::{Evidence, Seen, Sighting};
 use crate::model::remedy::{Change, Remedy};
 use crate::util::text::{among, clip};
 
@@ -95,7 +95,10 @@ impl<'a> Project<'a> {
             };
             remedies.into_iter().map(fix).collect()
         });
-        for fix in fixes {
+        for mut fix in fixes {
+            if fix.remedy.change == Change::QuietStdout {
+                fix.edits = self.prints();
+            }
             let has_room = |own: &FileEdits| {
                 let taken = self
                     .fixes
@@ -122,6 +125,19 @@ impl<'a> Project<'a> {
                 self.by_hand.push(fix.remedy);
             }
         }
+    }
+
+    /// The edits with which a scan would send prints to stderr.
+    fn prints(&self) -> Vec<FileEdits> {
+        let sightings =
+            scan::evidence(&self.tree, "").source.into_iter().flat_map(|source| source.sightings);
+        let prints =
+            sightings.filter(|own| matches!(own.seen, Seen::Print { .. }) && !own.edits.is_empty());
+        let of_file = |own: Sighting| {
+            let file = self.files.iter().position(|file| file.name == own.location.file)?;
+            Some(FileEdits { file, edits: own.edits })
+        };
+        prints.filter_map(of_file).collect()
     }
 
     /// The new text of each file that `fixes` change.

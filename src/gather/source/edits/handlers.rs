@@ -138,7 +138,17 @@ pub fn encode<'a>(program: &Program<'a>, argument: &str, url: &str) -> Vec<FileE
                     let Some((_, after)) = rest.split_once(text.as_str()) else { return };
                     (rest, is_segment) =
                         (after, text.ends_with(['/', '=']) && !text.ends_with("//"));
-                    letters += text.matches(char::is_alphabetic).count();
+                    // A short text is telling too if the path starts with it, as with "/v0/".
+                    let opens_path = text.len() > 2
+                        && url
+                            .splitn(4, '/')
+                            .nth(3)
+                            .is_some_and(|path| format!("/{path}").starts_with(text));
+                    letters += if opens_path {
+                        TELLING
+                    } else {
+                        text.matches(char::is_alphabetic).count()
+                    };
                     continue;
                 }
                 Kind::Name(name) | Kind::Member(_, name)

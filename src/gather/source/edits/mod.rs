@@ -30,7 +30,7 @@ pub fn of<'a>(program: &Program<'a>, tool: Option<&Found<'a>>, remedy: &Remedy) 
         Change::Items(items) => definitions::add_keyword(program, property()?, "items", items),
         Change::Choices(values) => definitions::choices(program, property()?, values),
         Change::Reword { old, new } => definitions::reword(program, tool?, property()?, old, new),
-        Change::FlagError(_) | Change::Encode { .. } => None,
+        Change::FlagError(_) | Change::Encode { .. } | Change::QuietStdout => None,
     };
     let mut all = match &remedy.change {
         Change::FlagError(text) => handlers::flag_errors(program, tool, text),
