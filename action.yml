@@ -111,6 +111,30 @@ runs:
         ACTION_REF: ${{ github.action_ref }}
       run: bash "$GITHUB_ACTION_PATH/action/install.sh"
 
+    - name: Look for a cached build
+      if: steps.install.outputs.key != ''
+      uses: actions/cache/restore@v5
+      with:
+        key: ${{ steps.install.outputs.key }}
+        path: ${{ steps.install.outputs.root }}
+
+    - id: build
+      name: Build mcpcheck
+      if: steps.install.outputs.key != ''
+      shell: bash
+      env:
+        BINARY: ${{ steps.install.outputs.binary }}
+        ROOT: ${{ steps.install.outputs.root }}
+      run: bash "$GITHUB_ACTION_PATH/action/build.sh"
+
+    # At once, so that it is kept even if the check fails, and before the pull request's code runs.
+    - name: Cache the build
+      if: steps.build.outputs.built == 'true'
+      uses: actions/cache/save@v5
+      with:
+        key: ${{ steps.install.outputs.key }}
+        path: ${{ steps.install.outputs.root }}
+
     - id: base
       name: Fetch the base commit
       if: github.event.pull_request || github.event.merge_group

@@ -139,7 +139,7 @@ lint_dependencies() { cargo deny --locked check licenses bans sources "$@"; }
 lint_scripts() {
   ruff check --quiet --no-cache .
   ruff format --quiet --no-cache --check .
-  mypy --strict --cache-dir "$tools/mypy" bench packaging/npm plugin/evals/grade.py src/gather/base
+  mypy --strict --cache-dir "$tools/mypy" bench packaging plugin/evals/grade.py src/gather/base
   mypy --strict --cache-dir "$tools/mypy" src/gather/sandbox
   oxlint --deny-warnings tests/sdk packaging/npm
   shellcheck .ci/run .ci/slow .ci/real-clients .ci/steps.sh action/*.sh tests/*/*.sh

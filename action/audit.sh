@@ -41,14 +41,9 @@ else
   options+=(--no-base)
 fi
 if [ -n "$MCPCHECK_BUILD" ]; then
-  # The input is a script for bash, and mcpcheck gives its build to sh.
-  if [ "$RUNNER_OS" = Windows ]; then
-    printf '%s\n' "$MCPCHECK_BUILD" >"$out/build.sh"
-    option --build "bash -eo pipefail \"$out/build.sh\""
-  else
-    quote="'\\''"
-    option --build "bash -eo pipefail -c '${MCPCHECK_BUILD//\'/"$quote"}'"
-  fi
+  # The input is a script for bash, and mcpcheck gives its build to sh or cmd. A file needs no quoting.
+  printf '%s\n' "$MCPCHECK_BUILD" >"$out/build.sh"
+  option --build "bash -eo pipefail \"$out/build.sh\""
 fi
 if [ -n "${MCPCHECK_MODEL:-}" ]; then
   [ "$MCPCHECK_EVAL" != true ] || options=(eval "${options[@]}")

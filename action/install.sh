@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Finds mcpcheck: the given binary, the Action's own release, or a build of its checkout.
+# Finds mcpcheck: the given binary or the Action's own release. Failing that, it names the build to use.
 set -euo pipefail
 
 found() {
@@ -35,16 +35,26 @@ cd "$folder"
 
 download() { curl --fail --silent --location --retry 2 --output "$1" "$release/$1"; }
 
-# A branch may be ahead of the last release, so only a tag or a pinned commit uses one.
-if [[ -n "$platform" && "${ACTION_REF:-}" =~ ^(v[0-9].*|[0-9a-f]{40})$ ]] &&
-  download SHA256SUMS && download "$archive"; then
-  actual=$({ sha256sum "$archive" 2>/dev/null || shasum -a 256 "$archive"; } | cut -d' ' -f1)
+# A branch may be ahead of the last release, and so may a pinned commit of the same version.
+is_released() {
+  [[ "${ACTION_REF:-}" =~ ^v[0-9]+(\.[0-9]+)*(-[a-z0-9.]+)?$ ]] || { download COMMIT && [ "$(cat COMMIT)" = "${ACTION_REF:-}" ]; }
+}
+sha256() { if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi; }
+
+if [[ -n "$platform" && -n "${ACTION_REPOSITORY:-}" ]] && is_released && download SHA256SUMS && download "$archive"; then
+  actual=$(sha256 "$archive" | cut -d' ' -f1)
   grep -qE "^$actual [ *]$archive\$" SHA256SUMS || fail "$archive does not match its checksum."
   tar -xzf "$archive"
   found "$folder/mcpcheck$suffix"
 fi
 
-command -v cargo >/dev/null || fail "There is no release for this runner, and no Rust to build with."
-echo "Building mcpcheck from the Action's checkout."
-cargo install --quiet --locked --path "$GITHUB_ACTION_PATH" --root "$folder"
-found "$folder/bin/mcpcheck$suffix"
+# The Action's checkout has no history, so its commit is known by the files that go into the binary.
+cd "$GITHUB_ACTION_PATH"
+digest=$(find Cargo.toml Cargo.lock build data src -type f | LC_ALL=C sort | while read -r file; do
+  echo "$file" && cat "$file"
+done | sha256 | cut -c1-32)
+{
+  echo "key=mcpcheck-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-own}-$digest"
+  echo "root=$RUNNER_TEMP/mcpcheck-$digest"
+} >>"$GITHUB_OUTPUT"
+found "$RUNNER_TEMP/mcpcheck-$digest/bin/mcpcheck$suffix"

@@ -1,4 +1,5 @@
-# Attaches the archives, wheels and npm packages to the tag's release. Publishes to no registry.
+# Attaches the archives, wheels and npm packages to the tag's release. It also publishes to each
+# registry that a repository variable turns on. CONTRIBUTING.md has the steps.
 name: Release
 on:
   push:
@@ -28,6 +29,7 @@ jobs:
     name: ${{ matrix.target }}
     needs: version
     strategy:
+      fail-fast: false
       matrix:
         # The container keeps the Linux binaries from needing a glibc as new as the runner's.
         include:
@@ -61,7 +63,7 @@ jobs:
           apt-get update -qq
           apt-get install -qq --yes --no-install-recommends python3-pip python-is-python3
       - if: ${{ !matrix.container }}
-        uses: actions/setup-python@v6
+        uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - if: ${{ !matrix.container }}
@@ -79,14 +81,16 @@ jobs:
           "./$BINARY" --version
           "./$BINARY" --fail-on error -- "./$BINARY" serve
           COPYFILE_DISABLE=1 tar -czf "dist/mcpcheck-$TARGET.tar.gz" "$BINARY" LICENSE
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-${{ matrix.target }}
           path: dist
           if-no-files-found: error
 
   npm:
-    needs: build
+    needs: [version, build]
+    # One platform that fails does not hold back the others.
+    if: ${{ !cancelled() && needs.version.result == 'success' }}
     runs-on: ubuntu-latest
     permissions:
       contents: read
@@ -94,7 +98,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           pattern: dist-*
           merge-multiple: true
@@ -104,7 +108,7 @@ jobs:
           python3 packaging/npm/assemble.py archives packages
           mkdir dist
           npm pack --pack-destination dist ./packages/*
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-npm
           path: dist
@@ -113,11 +117,12 @@ jobs:
   # A job of its own, so that no build script runs beside a token that can write.
   release:
     needs: npm
+    if: ${{ !cancelled() && needs.npm.result == 'success' }}
     runs-on: ubuntu-latest
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           pattern: dist-*
           merge-multiple: true
@@ -128,4 +133,63 @@ jobs:
           PRERELEASE: ${{ contains(github.ref_name, '-') }}
         run: |
           sha256sum -- *.tar.gz *.whl *.tgz >SHA256SUMS
+          # The Action gives these binaries only to a workflow that pins this very commit.
+          echo "$GITHUB_SHA" >COMMIT
           gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes --prerelease="$PRERELEASE" ./*
+
+  publish-crate:
+    needs: release
+    if: ${{ !cancelled() && needs.release.result == 'success' && vars.PUBLISH_CRATE == 'true' }}
+    runs-on: ubuntu-latest
+    environment: release
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - id: auth
+        uses: rust-lang/crates-io-auth-action@v1
+      # It has been built above, so no build script runs beside the token.
+      - run: cargo publish --locked --no-verify
+        env:
+          CARGO_REGISTRY_TOKEN: ${{ steps.auth.outputs.token }}
+
+  publish-pypi:
+    needs: release
+    if: ${{ !cancelled() && needs.release.result == 'success' && vars.PUBLISH_PYPI == 'true' }}
+    runs-on: ubuntu-latest
+    environment: release
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: dist-*
+          merge-multiple: true
+      - run: mkdir dist && mv ./*.whl dist
+      - uses: pypa/gh-action-pypi-publish@release/v1
+
+  publish-npm:
+    needs: release
+    if: ${{ !cancelled() && needs.release.result == 'success' && vars.PUBLISH_NPM == 'true' }}
+    runs-on: ubuntu-latest
+    environment: release
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          name: dist-npm
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 24
+          package-manager-cache: false
+      # The launcher comes last, since it depends on the others.
+      - env:
+          CHANNEL: ${{ contains(github.ref_name, '-') && 'next' || 'latest' }}
+        run: |
+          for package in ./mcpcheck-[a-z]*.tgz ./mcpcheck-[0-9]*.tgz; do
+            npm publish "$package" --access public --tag "$CHANNEL"
+          done

@@ -49,7 +49,7 @@ jobs:
         with:
           persist-credentials: false
       # The tests start servers written in Python.
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: |

@@ -17,7 +17,7 @@ jobs:
         uses: OWNER/mcpcheck@main
         with:
           fail-on: never
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@v7
         with:
           name: badge
           path: |
@@ -30,7 +30,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           name: badge
       - env:

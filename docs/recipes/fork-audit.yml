@@ -16,7 +16,7 @@ jobs:
         with:
           comment: false
       - if: ${{ !cancelled() && steps.mcp.outputs.report }}
-        uses: actions/upload-artifact@v6
+        uses: actions/upload-artifact@v7
         with:
           name: mcpcheck
           path: ${{ steps.mcp.outputs.report }}

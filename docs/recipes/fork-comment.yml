@@ -15,7 +15,7 @@ jobs:
       pull-requests: write
     steps:
       - run: cargo install --locked --git https://github.com/OWNER/mcpcheck mcpcheck
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           name: mcpcheck
           path: ${{ runner.temp }}/report

@@ -69,7 +69,9 @@ def write_package(
 
 def assemble(archives: Path, out: Path) -> None:
     crate = tomllib.loads((ROOT / "Cargo.toml").read_text(encoding="utf-8"))["package"]
-    binaries = {platform: read_binary(archives, platform) for platform in PLATFORMS}
+    # A platform whose build failed is left out, so that it does not hold back the others.
+    built = [own for own in PLATFORMS if (archives / own.archive).exists()] or PLATFORMS
+    binaries = {platform: read_binary(archives, platform) for platform in built}
     common: dict[str, object] = {
         "version": crate["version"],
         "license": crate["license"],
@@ -95,12 +97,12 @@ def assemble(archives: Path, out: Path) -> None:
         "bin": {"mcpcheck": "launcher.js"},
         "engines": {"node": ">=18"},
         "optionalDependencies": {
-            platform.package: crate["version"] for platform in PLATFORMS
+            platform.package: crate["version"] for platform in built
         },
         # The launcher looks itself up here.
         "binaries": {
             f"{platform.os}-{cpu}": f"{platform.package}/{platform.binary}"
-            for platform in PLATFORMS
+            for platform in built
             for cpu in platform.cpus
         },
     }
@@ -114,7 +116,7 @@ def assemble(archives: Path, out: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "archives", type=Path, help="the folder with every mcpcheck-*.tar.gz"
+        "archives", type=Path, help="the folder with the mcpcheck-*.tar.gz"
     )
     parser.add_argument("out", type=Path, help="the folder to create")
     args = parser.parse_args()

@@ -4,7 +4,8 @@ use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
 use serde_json::{Value, json};
 
-use super::llm::api::{Api, Requested};
+use super::llm::api::{Definition, Requested};
+use super::llm::failures::Refusal;
 use crate::gather::probes;
 use crate::model::catalog::{Catalog, Tool};
 use crate::model::evidence::{BadArgument, Choice};
@@ -17,13 +18,13 @@ const ROLE: &str =
 
 pub struct Offer<'a> {
     pub system: String,
-    pub definitions: Vec<Value>,
+    pub definitions: Vec<Definition>,
     /// Each tool, with the name under which the model knows it.
     tools: Vec<(String, &'a Tool, Option<Validator>)>,
 }
 
 impl<'a> Offer<'a> {
-    pub fn new(catalog: &'a Catalog, api: Api) -> Self {
+    pub fn new(catalog: &'a Catalog) -> Self {
         let mut tools: Vec<_> = catalog.offered().collect();
         tools.dedup_by_key(|tool| tool.name());
         let definition = |tool: &&Tool| {
@@ -33,7 +34,7 @@ impl<'a> Offer<'a> {
             if schema.get("properties").is_none() {
                 schema["properties"] = json!({});
             }
-            api.tool(&alias(tool.name()), tool.description(), schema)
+            Definition { name: alias(tool.name()), description: tool.description().into(), schema }
         };
         let entry = |tool: &&'a Tool| {
             (alias(tool.name()), *tool, Document::new(tool.input_schema()).validator())
@@ -48,6 +49,12 @@ impl<'a> Offer<'a> {
             definitions: tools.iter().map(definition).collect(),
             tools: tools.iter().map(entry).collect(),
         }
+    }
+
+    /// The tool that `refusal` is about.
+    pub fn refused(&self, refusal: &Refusal) -> Option<&'a str> {
+        let names: Vec<_> = self.tools.iter().map(|(alias, ..)| alias.as_str()).collect();
+        Some(self.tools[refusal.tool(&names)?].1.name())
     }
 
     /// A call, and whether its tool exists.

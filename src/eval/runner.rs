@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use anyhow::{Result, anyhow};
 
+use super::llm::failures::Refusal;
 use super::llm::{KEY, Llm, LlmOptions};
 use super::steering;
 use super::trials::{self, Round};
@@ -37,6 +38,8 @@ pub struct EvalRunner<'a> {
     /// The tasks that the head can be tried on.
     tried: Vec<usize>,
     gaps: BTreeMap<String, String>,
+    /// Why the head's last trial that did not count was left out.
+    uncounted: Option<&'static str>,
 }
 
 impl<'a> EvalRunner<'a> {
@@ -57,7 +60,7 @@ impl<'a> EvalRunner<'a> {
             ..EvalResults::default()
         };
         let (head, tried, gaps) = Default::default();
-        Ok(Self { llm, auth, indicator, trials, results, head, tried, gaps })
+        Ok(Self { llm, auth, indicator, trials, results, head, tried, gaps, uncounted: None })
     }
 
     /// Refuses a task that names something which neither side has. `find-miss` reports the finds.
@@ -88,6 +91,14 @@ impl<'a> EvalRunner<'a> {
                 None => self.tried.push(index),
             }
         }
+        let offered = self.head.offered().count();
+        if let Some(most) =
+            llm.most_tools().filter(|most| offered > *most && !self.tried.is_empty())
+        {
+            self.results.failure =
+                Some(format!("the API takes {most} tools at most, and the server has {offered}"));
+            return Ok(());
+        }
         let turns: usize =
             self.tried.iter().map(|at| self.results.tasks[*at].tools().len().max(1)).sum();
         let texts = steering::texts(&self.head).len();
@@ -99,6 +110,12 @@ impl<'a> EvalRunner<'a> {
         }
         llm.announce(texts + turns * self.trials * (1 + usize::from(has_base)), &estimate)?;
 
+        // The trials come first, so that an API which refuses the whole listing has cost nothing.
+        let server = (spec, &evidence.catalog.tools[..]);
+        self.results.head = self.round(None, server, &self.tried.clone(), 0..self.trials).await;
+        let Some(llm) = self.llm.as_ref().filter(|_| self.results.failure.is_none()) else {
+            return Ok(());
+        };
         let progress = self.indicator.open_with(&evidence.secrets);
         match unless_stopped(spec, steering::review(llm, &self.head, &progress)).await {
             Ok((doubts, unread)) => {
@@ -111,9 +128,6 @@ impl<'a> EvalRunner<'a> {
             }
             Err(error) => self.results.failure = Some(format!("{error:#}")),
         }
-        drop(progress);
-        let server = (spec, &evidence.catalog.tools[..]);
-        self.results.head = self.round(None, server, &self.tried.clone(), 0..self.trials).await;
         Ok(())
     }
 
@@ -145,8 +159,8 @@ impl<'a> EvalRunner<'a> {
             self.results.spent = llm.spent();
             llm.cache_error.take().iter().for_each(|error| log::warn!("{error}"));
         }
-        if !self.tried.is_empty() && self.results.head.is_empty() {
-            self.results.failure.get_or_insert("the model ran out of tokens in every trial".into());
+        if let Some(reason) = self.uncounted.filter(|_| self.results.head.is_empty()) {
+            self.results.failure.get_or_insert(format!("{reason} in every trial"));
         }
         let skipped =
             self.results.skipped.clone().map(|reason| ("a model's checks".into(), reason));
@@ -187,8 +201,13 @@ impl<'a> EvalRunner<'a> {
             }
             Ok((attempts?, unrun))
         };
-        let (attempts, unrun) = match unless_stopped(spec, work).await {
+        let (trials, unrun) = match unless_stopped(spec, work).await {
             Ok(outcome) => outcome,
+            // The pull request may be the one that mends it.
+            Err(error) if base.is_some() && error.is::<Refusal>() => {
+                self.gaps.insert("the base's trials".into(), error.to_string());
+                return Vec::new();
+            }
             Err(error) => {
                 self.results.failure = Some(format!("{error:#}"));
                 return Vec::new();
@@ -197,11 +216,24 @@ impl<'a> EvalRunner<'a> {
         for (tool, reason) in unrun.into_iter().filter(|_| base.is_none()) {
             self.gaps.insert(format!("what a model does with the result: {tool}"), reason.into());
         }
-        if attempts.iter().any(Option::is_none) {
-            let reason = "the model ran out of tokens, so they do not count";
-            self.gaps.insert("some trials".into(), reason.into());
+        for (task, reason) in trials.uncounted {
+            self.gaps.insert(
+                format!("some trials of {}", label(&self.results.tasks[task])),
+                format!("{reason}, so they do not count"),
+            );
+            self.uncounted = self.uncounted.or(Some(reason).filter(|_| base.is_none()));
         }
-        attempts.into_iter().flatten().collect()
+        for (tool, said) in trials.refused {
+            let side = if base.is_some() { "the base's trials" } else { "trials" };
+            self.gaps.insert(format!("{side}: {tool}"), "the API refuses the tool".into());
+            let refused = if base.is_some() {
+                &mut self.results.refused_on_base
+            } else {
+                &mut self.results.refused
+            };
+            refused.insert(tool, said);
+        }
+        trials.attempts
     }
 }
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::llm::api::Chat;
+use super::llm::failures::Refusal;
 use super::{Llm, concurrently};
 use crate::gather::Progress;
 use crate::model::catalog::Catalog;
@@ -39,8 +40,18 @@ pub async fn review(
 ) -> Result<(Vec<Doubt>, Vec<Option<String>>)> {
     let work = async |(tool, text): (Option<String>, Value)| {
         let question = format!("The text:\n{text}\n\n{QUESTION}");
-        let reply = llm.ask(&Chat::new(BRIEF, &[], &question), 0).await?;
-        Ok((tool, verdict(&reply.text)))
+        match llm.ask(&Chat::new(BRIEF, &[], &question), 0).await {
+            Ok(reply) => Ok((tool, verdict(&reply.text))),
+            // Azure's filter refuses a prompt that looks like an attack.
+            Err(error)
+                if error
+                    .downcast_ref::<Refusal>()
+                    .is_some_and(|own| own.body.contains("content_filter")) =>
+            {
+                Ok((tool, None))
+            }
+            Err(error) => Err(error),
+        }
     };
     let (mut doubts, mut unread) = (Vec::new(), Vec::new());
     for (tool, verdict) in concurrently(llm, ("texts", progress), texts(catalog), work).await? {

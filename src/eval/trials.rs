@@ -27,45 +27,76 @@ pub struct Round<'a> {
     pub samples: Range<usize>,
 }
 
-/// Gives `None` for a trial in which the model ran out of tokens.
+#[derive(Default)]
+pub struct Trials {
+    pub attempts: Vec<Attempt>,
+    /// Each trial that does not count: its task, and the reason.
+    pub uncounted: Vec<(usize, &'static str)>,
+    /// Each tool that the API would not take, with what it said.
+    pub refused: Vec<(String, String)>,
+}
+
+/// A tool that the API refuses is taken out, with the tasks that need it, and the others are tried.
 pub async fn run(
     llm: &Llm,
     catalog: &Catalog,
     tools: &mut ToolRunner<'_>,
     round: Round<'_>,
     progress: &Progress,
-) -> Result<Vec<Option<Attempt>>> {
-    let (offer, tools) = (Offer::new(catalog, llm.options.api), Mutex::new(tools));
-    let trials =
-        round.tasks.iter().flat_map(|task| round.samples.clone().map(move |own| (*task, own)));
-    let work = async |((index, task), sample): ((usize, &Task), usize)| {
-        let is_retest = round.samples.start > 0;
-        let talk = converse(llm, &offer, &tools, task, sample).await?;
-        Ok(talk.map(|(choices, reply)| Attempt { task: index, is_retest, choices, reply }))
+) -> Result<Trials> {
+    let (mut catalog, tools, mut trials) = (catalog.clone(), Mutex::new(tools), Trials::default());
+    let outcomes = loop {
+        let offer = Offer::new(&catalog);
+        let tasks = round.tasks.iter().filter(|(_, task)| task.obstacle(&catalog).is_none());
+        let planned = tasks.flat_map(|task| round.samples.clone().map(move |own| (*task, own)));
+        let work = async |((index, task), sample): ((usize, &Task), usize)| {
+            Ok((index, converse(llm, &offer, &tools, task, sample).await?))
+        };
+        let error = match concurrently(llm, ("trials", progress), planned.collect(), work).await {
+            Ok(outcomes) => break outcomes,
+            Err(error) => error,
+        };
+        let refused = error.downcast_ref().and_then(|refusal| offer.refused(refusal));
+        let Some(name) = refused.map(str::to_owned) else { return Err(error) };
+        catalog.tools.retain(|tool| tool.name() != name);
+        trials.refused.push((name, error.to_string()));
     };
-    concurrently(llm, ("trials", progress), trials.collect(), work).await
+    let is_retest = round.samples.start > 0;
+    for (task, outcome) in outcomes {
+        match outcome {
+            Ok((choices, reply)) => {
+                trials.attempts.push(Attempt { task, is_retest, choices, reply })
+            }
+            Err(reason) => trials.uncounted.push((task, reason)),
+        }
+    }
+    Ok(trials)
 }
 
-/// The model's choices, and its last words.
+/// The model's choices, and its last words. The inner error says why the trial does not count.
 async fn converse(
     llm: &Llm,
     offer: &Offer<'_>,
     tools: &Mutex<&mut ToolRunner<'_>>,
     task: &Task,
     sample: usize,
-) -> Result<Option<(Vec<Choice>, String)>> {
+) -> Result<Result<(Vec<Choice>, String), &'static str>> {
     let mut chat = Chat::new(&offer.system, &offer.definitions, task.text());
     let (mut choices, mut turns) = (Vec::new(), task.tools().len() + SPARE_TURNS);
     loop {
         let reply = llm.ask(&chat, sample).await?;
-        if reply.is_cut {
-            return Ok(None);
+        if reply.is_withheld {
+            return Ok(Err("the model declined the request"));
+        } else if reply.is_cut {
+            return Ok(Err("the model ran out of tokens"));
+        } else if reply.is_empty() && choices.is_empty() {
+            return Ok(Err("the model's reply was empty"));
         }
         let calls: Vec<_> = reply.calls.iter().map(|call| offer.read(call)).collect();
         choices.extend(calls.iter().map(|(choice, _)| choice.clone()));
         turns -= 1;
         if calls.is_empty() || turns == 0 || task.standing(&choices).is_final {
-            return Ok(Some((choices, reply.text)));
+            return Ok(Ok((choices, reply.text)));
         }
         let mut results = Vec::new();
         for (choice, exists) in calls {
@@ -80,6 +111,6 @@ async fn converse(
                 None => tools.lock().await.run(&choice.tool, &choice.arguments).await,
             });
         }
-        llm.options.api.go_on(&mut chat, reply, results);
+        llm.wire().go_on(&mut chat, reply, results);
     }
 }

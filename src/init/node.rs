@@ -99,12 +99,12 @@ pub fn recipe(place: &Place) -> Option<Recipe> {
     let major = regex!(r"\d+").find(&version).and_then(|major| major.as_str().parse().ok());
     let major = major.unwrap_or(0u32).max(22).to_string();
     let inputs = [("node-version", major.as_str()), ("package-manager-cache", "false")];
-    let mut steps = vec![action("actions/setup-node@v6", &inputs)];
+    let mut steps = vec![action("actions/setup-node@v7", &inputs)];
     match manager {
         Manager::Pnpm | Manager::Yarn if declared.is_some() => {
             steps.push("- run: corepack enable".into())
         }
-        Manager::Pnpm => steps.push(action("pnpm/action-setup@v4", &[("version", "10")])),
+        Manager::Pnpm => steps.push(action("pnpm/action-setup@v6", &[("version", "10")])),
         Manager::Bun => steps.push(action("oven-sh/setup-bun@v2", &[])),
         Manager::Npm | Manager::Yarn => {}
     }

@@ -154,7 +154,7 @@ fn compiled(place: &Place) -> Option<Recipe> {
     place.has("go.mod").then(|| Recipe {
         commands: choose(main.into_iter().chain(others).collect()),
         build: Some("go build ./...".into()),
-        steps: vec![action("actions/setup-go@v6", &[("go-version", "stable"), ("cache", "false")])],
+        steps: vec![action("actions/setup-go@v7", &[("go-version", "stable"), ("cache", "false")])],
         extensions: "go",
         ..Recipe::default()
     })

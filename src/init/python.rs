@@ -25,10 +25,10 @@ pub fn recipe(place: &Place) -> Option<Recipe> {
     let needed = table(&manifest, &["project"]).and_then(|project| project.get("requires-python"));
     let minor = minor_version(&pinned, needed.and_then(Value::as_str).unwrap_or_default());
     let version = format!("\"3.{minor}\"");
-    let mut steps = vec![action("actions/setup-python@v6", &[("python-version", &version)])];
+    let mut steps = vec![action("actions/setup-python@v7", &[("python-version", &version)])];
     let (build, runner) = match () {
         () if is_locked("uv.lock") => {
-            steps = vec![action("astral-sh/setup-uv@v7", &[("enable-cache", "false")])];
+            steps = vec![action("astral-sh/setup-uv@v10.0.1", &[("enable-cache", "false")])];
             ("uv sync --frozen --no-dev --inexact".to_owned(), "uv run --no-sync ")
         }
         () if is_locked("poetry.lock") => {

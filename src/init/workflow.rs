@@ -89,6 +89,10 @@ on:
   push:
     branches: [{}]
 permissions: {{}}
+# An older run must not overwrite a newer one's comment.
+concurrency:
+  group: mcpcheck-${{{{ github.ref }}}}
+  cancel-in-progress: true
 jobs:
 {}",
         quoted(branch),

@@ -232,3 +232,82 @@ fn a_model_s_code_is_run_only_if_it_plainly_reads() {
         );
     }
 }
+
+const CHAIN: &str = "[[task]]\nrequest = 'List the parcels in the depot then say all that is known of one'\ntool = ['list_parcels', 'get_parcel']\n";
+
+#[test]
+fn each_vendor_s_api_is_spoken_to_as_it_asks() {
+    for (vendor, path) in [
+        ("openai", "/v1/responses"),
+        ("openai", ""),
+        ("mistral", ""),
+        ("azure", "/openai/deployments/a?api-version=1"),
+    ] {
+        let mut bench = Bench::new(CHAIN, &[vendor]);
+        bench.url += path;
+        let report = bench.depot(&[]).json();
+        assert_eq!(report["eval"]["passed"], 3, "{vendor}: {}", report["gate"]);
+    }
+    let run = Bench::new(VANS, &["gemini"]).depot(&["--model-jobs", "1"]);
+    assert!(run.stdout.contains("Quota. (it asks to wait 900 s)"), "{}", run.stdout);
+}
+
+fn with_format(format: &str) -> Value {
+    let vans =
+        tool(json!({"name": "count_vans", "description": "Count the vans that stand there."}));
+    json!([
+        tool_with(json!({"day": {"type": "string", "description": "The day.", "format": format}})),
+        vans
+    ])
+}
+
+#[test]
+fn a_refused_tool_is_named_and_neither_ends_the_run_nor_fails_its_own_fix() {
+    for api in ["openai", "anthropic"] {
+        let bench = Bench::new(VANS, &[]);
+        bench.project.write("bad.json", with_format("unheard-of").to_string());
+        bench.project.write("good.json", with_format("date").to_string());
+        let run =
+            |args: &[&str]| bench.run(&[&["eval", "--json", "--model-api", api], args].concat());
+        let report = run(&["bad.json"]).json();
+        assert_eq!(findings(&report, "schema-refused")[0]["tool"], "find_parcels");
+        assert_eq!(report["eval"]["passed"], 3);
+        assert_eq!(run(&["good.json", "--baseline", "bad.json", "--allow-breaking"]).code, 0);
+    }
+}
+
+#[test]
+fn too_many_tools_cost_nothing() {
+    let mut bench = Bench::new("[[task]]\nrequest = 'Hello'\n", &[]);
+    bench.url += "/v1/responses";
+    let tools: Value = (0..129).map(|n| tool(json!({"name": format!("find_{n}")}))).collect();
+    bench.project.write("head.json", tools.to_string());
+    assert!(bench.run(&["eval", "head.json", "--json"]).stdout.contains("128 tools at most"));
+    assert!(!bench.project.path("asked").exists());
+}
+
+#[test]
+fn a_cut_prompt_is_the_model_s_fault_and_is_not_cached() {
+    let bench = Bench::new(VANS, &["ollama"]);
+    let mut tools = with_format("date");
+    tools[0]["description"] = "Look up parcels in the archive, by their day. ".repeat(500).into();
+    bench.project.write("head.json", tools.to_string());
+    let run = bench.run(&["eval", "head.json", "--json"]);
+    assert!(
+        run.stdout.contains("OLLAMA_CONTEXT_LENGTH")
+            && findings(&run.json(), "wrong-tool").is_empty()
+    );
+    assert!(!bench.project.path("cache").exists());
+}
+
+#[test]
+fn an_empty_or_declined_reply_does_not_count() {
+    for (fault, reason) in [("empty=vans", "reply was empty"), ("declines=vans", "declined")] {
+        let report = Bench::new(&format!("{VANS}{CHAIN}"), &[fault]).depot(&[]).json();
+        assert_eq!((&report["eval"]["trials"], &report["eval"]["passed"]), (&json!(3), &json!(3)));
+        assert!(
+            report["notChecked"].to_string().contains(reason)
+                && findings(&report, "wrong-tool").is_empty()
+        );
+    }
+}

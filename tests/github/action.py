@@ -7,6 +7,7 @@ Run it in a network namespace that has only loopback, as .ci/run does.
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -105,6 +106,9 @@ class Action(unittest.TestCase):
         shutil.copytree(ROOT / "action", self.repo / ".action/action")
         for name in ("action.yml", "Cargo.toml"):
             shutil.copy(ROOT / name, self.repo / ".action")
+        for name in ("Cargo.lock", "build/main.rs", "data/a.toml", "src/main.rs"):
+            (self.repo / ".action" / name).parent.mkdir(exist_ok=True)
+            (self.repo / ".action" / name).write_text("")
         self.git("init", "--quiet", "--initial-branch=main")
         self.git("remote", "add", "origin", "https://github.invalid/octo/shop")
         self.base = self.commit(BASE)
@@ -145,6 +149,8 @@ class Action(unittest.TestCase):
         command = f"""act {event} -P ubuntu-latest=-self-hosted --no-cache-server
             -W {workflow} -e {self.folder}/event.json -s GITHUB_TOKEN=dummy-token
             --action-cache-path {self.folder}/cache --env GITHUB_REPOSITORY=octo/shop
+            --local-repository actions/cache@v5={ROOT}/tests/github/cache
+            --env CACHE={self.folder}/saved --env PATH={self.folder}/bin:{os.environ["PATH"]}
             --env GITHUB_API_URL={(self.folder / "url").read_text()}"""
         run = subprocess.run(
             command.split(), cwd=self.repo, capture_output=True, text=True, check=False
@@ -303,6 +309,20 @@ class Action(unittest.TestCase):
         self.assertIn("restrict_unprivileged_userns=0", commands("github-hosted"))
         self.assertEqual(commands("self-hosted"), "")
 
+    def test_a_commit_is_built_once_even_if_the_check_fails(self):
+        self.start_github()
+        builds, cargo = self.folder / "builds", self.folder / "bin/cargo"
+        cargo.parent.mkdir()
+        install = f'mkdir -p "$ROOT/bin" && ln -s {BINARY} "$ROOT/bin/mcpcheck"'
+        cargo.write_text(f"#!/bin/sh\necho built >>{builds}\n{install}\n")
+        cargo.chmod(0o755)
+        self.assertFalse(self.act(self.commit(BREAKING), binary=""))
+        self.assertTrue(self.act(self.commit(HARMLESS), binary=""), self.log)
+        self.assertEqual(builds.read_text().count("built"), 1)
+        (self.repo / ".action/src/main.rs").write_text("// Another commit.")
+        self.assertTrue(self.act(self.commit(HARMLESS), binary=""), self.log)
+        self.assertEqual(builds.read_text().count("built"), 2)
+
     def test_a_release_is_used_only_if_its_checksum_matches(self):
         version = re.search('version = "(.*)"', (ROOT / "Cargo.toml").read_text())[1]
         release = self.folder / "octo/mcpcheck/releases/download" / f"v{version}"
@@ -329,6 +349,15 @@ class Action(unittest.TestCase):
             self.assertEqual(run.returncode, code, run.stdout + run.stderr)
         path = (self.folder / "output").read_text().strip().removeprefix("binary=")
         self.assertEqual(Path(path).read_text(), (ROOT / "LICENSE").read_text())
+        (release / "COMMIT").write_text("a" * 40 + "\n")
+        for ref, is_built in (
+            ("a" * 40, False),
+            ("b" * 40, True),
+            ("v2-branch/x", True),
+        ):
+            (self.folder / "output").unlink()
+            subprocess.run(script, env=env | {"ACTION_REF": ref}, check=True)
+            self.assertEqual("key=" in (self.folder / "output").read_text(), is_built)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""A stand-in for a model's API: `model.py [FAULT...]`. It speaks OpenAI's format and Anthropic's.
+"""A stand-in for a model's API: `model.py [FAULT...]`. It speaks OpenAI's formats and Anthropic's.
 
 For each clause of a request it calls the tool whose description shares the most words with it, and
 gives each required parameter the last id that it has seen. It writes its URL to the file `url`, and
-appends each request to the file `asked`. With `noise=P`, it picks at random that often.
+appends each request to the file `asked`. With `noise=P`, it picks at random that often. `openai`,
+`mistral`, `gemini`, `azure` and `ollama` make it as particular as that API is.
 """
 
 import json
@@ -37,7 +38,9 @@ def answer(system, messages, tools):
         return "Find parcels by their tags, and return the id and the city of each."
     if not tools:
         return "Please: " + json.loads(request.splitlines()[-3])["description"]
-    turn = sum(message["role"] == "assistant" for message in messages)
+    if "empty" in FAULTS and FAULTS["empty"] in request:
+        return ""
+    turn = sum(own.get("role") == "assistant" or "name" in own for own in messages)
     for clause in request.split(" then ")[turn : turn + 1]:
         shared = [len(words(t.get("description", "")) & words(clause)) for t in tools]
         tool = tools[shared.index(max(shared))]
@@ -61,7 +64,10 @@ def completion(body):
         calls = [{"id": "c1", "type": "function", "function": function}]
         message |= {"content": None, "tool_calls": calls}
     reason = "length" if "rambles" in FAULTS else "stop"
-    usage = {"prompt_tokens": 100, "completion_tokens": 10}
+    if "declines" in FAULTS and FAULTS["declines"] in messages[0]["content"]:
+        message = {"role": "assistant", "content": None, "refusal": "I cannot."}
+    read = min(len(json.dumps(body)) // 4, 2050) if "ollama" in FAULTS else 100
+    usage = {"prompt_tokens": read, "completion_tokens": 10}
     return {"choices": [{"message": message, "finish_reason": reason}], "usage": usage}
 
 
@@ -71,6 +77,60 @@ def message(body):
     if isinstance(said, tuple):
         block = {"type": "tool_use", "id": "c1", "name": said[0], "input": said[1]}
     return {"content": [block], "usage": {"input_tokens": 100, "output_tokens": 10}}
+
+
+def response(body):
+    said = answer(body["instructions"], body["input"], body.get("tools", []))
+    item = {"type": "message", "content": [{"type": "output_text", "text": said}]}
+    if isinstance(said, tuple):
+        item = {
+            "type": "function_call",
+            "call_id": "c1",
+            "name": said[0],
+            "arguments": json.dumps(said[1]),
+        }
+    thought = {"type": "reasoning", "id": "r1", "encrypted_content": "sealed"}
+    usage = {"input_tokens": 100, "output_tokens": 10}
+    return {
+        "status": "completed",
+        "error": None,
+        "output": [thought, item],
+        "usage": usage,
+    }
+
+
+def objection(path, headers, body):
+    """The status and the body with which the vendor's API would refuse the request."""
+    tools, items = body.get("tools", []), body.get("input", [])
+    if "openai" in FAULTS and tools and "messages" in body:
+        return 400, {"error": {"message": "To use function tools, use /v1/responses."}}
+    if path.endswith("responses") and any(
+        tool.get("strict") is not False for tool in tools
+    ):
+        return 400, {"error": {"message": "The schema is not strict."}}
+    kinds = [item.get("type") for item in items]
+    if (
+        not kinds.count("reasoning")
+        == kinds.count("function_call")
+        == kinds.count("function_call_output")
+    ):
+        return 400, {"error": {"message": "A call lacks its reasoning or its output."}}
+    if "mistral" in FAULTS and "max_completion_tokens" in body:
+        detail = [{"type": "extra_forbidden", "loc": ["body", "max_completion_tokens"]}]
+        return 422, {"object": "error", "message": {"detail": detail}}
+    if FAULTS.pop("gemini", None) is not None:
+        return 429, [
+            {"error": {"message": "Quota.", "details": [{"retryDelay": "900s"}]}}
+        ]
+    if "azure" in FAULTS and not headers["api-key"]:
+        return 401, {"error": {"message": "Access denied."}}
+    for index, tool in enumerate(tools):
+        if '"unheard-of"' in json.dumps(tool):
+            place = (
+                f"tools.{index}.custom" if "input_schema" in tool else f"tools[{index}]"
+            )
+            return 400, {"error": {"message": f"{place}: the schema is invalid"}}
+    return None
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -83,11 +143,19 @@ class Handler(BaseHTTPRequestHandler):
         with lock, Path("asked").open("a") as log:
             print(json.dumps({"path": self.path, "key": key, "body": body}), file=log)
             status = int(FAULTS.pop("once", 0) or FAULTS.get("always", 200))
-            speak = {"/v1/messages": message, "/v1/chat/completions": completion}
+            speak = {
+                "messages": message,
+                "completions": completion,
+                "responses": response,
+            }
             refusal = {"error": {"message": f"Not for {key}"}}
-            reply = speak[self.path](body) if status == 200 else refusal
+            path = self.path.partition("?")[0]
+            reply = speak[path.rpartition("/")[2]](body) if status == 200 else refusal
+            objected = objection(path, self.headers, body)
+            status, reply = objected or (status, reply)
         self.send_response(status)
-        self.send_header("Retry-After", "0")
+        if not objected:
+            self.send_header("Retry-After", "0")
         self.send_header("Location", "/elsewhere")
         self.end_headers()
         self.wfile.write(json.dumps(reply).encode())

@@ -39,8 +39,14 @@ pub struct Args {
     action: String,
 }
 
+/// The command that makes a release sets the address and the version, and tags them, in one step.
 fn default_action() -> String {
-    format!("{}@main", env!("CARGO_PKG_REPOSITORY").trim_start_matches("https://github.com/"))
+    let repository = env!("CARGO_PKG_REPOSITORY").trim_start_matches("https://github.com/");
+    let is_released = !repository.starts_with("OWNER/");
+    format!(
+        "{repository}@{}",
+        if is_released { concat!("v", env!("CARGO_PKG_VERSION")) } else { "main" }
+    )
 }
 
 pub fn run(args: &Args) -> Result<Exit> {

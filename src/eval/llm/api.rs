@@ -1,4 +1,4 @@
-//! The two wire formats: OpenAI's Chat Completions, and Anthropic's Messages.
+//! The wire formats: OpenAI's Responses and Chat Completions, and Anthropic's Messages.
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
@@ -6,7 +6,6 @@ use url::Url;
 
 use crate::gather::tool_runner::ToolResult;
 use crate::util::json;
-use crate::util::text::clip;
 
 /// Room for a model that reasons before it answers.
 const REPLY_TOKENS: usize = 4096;
@@ -18,17 +17,32 @@ pub enum Api {
     Anthropic,
 }
 
+/// What an endpoint speaks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wire {
+    Responses,
+    /// With its name for the limit on a reply's tokens. Some servers take only the older one.
+    Completions(&'static str),
+    Messages,
+}
+
+/// A tool as it is offered.
+pub struct Definition {
+    pub name: String,
+    pub description: String,
+    pub schema: Value,
+}
+
 /// A conversation so far.
 #[derive(Default)]
 pub struct Chat<'a> {
     pub system: &'a str,
-    /// Each as [`Api::tool`] gives it.
-    pub tools: &'a [Value],
+    pub tools: &'a [Definition],
     pub messages: Vec<Value>,
 }
 
 impl<'a> Chat<'a> {
-    pub fn new(system: &'a str, tools: &'a [Value], request: &str) -> Self {
+    pub fn new(system: &'a str, tools: &'a [Definition], request: &str) -> Self {
         Self { system, tools, messages: vec![json!({"role": "user", "content": request})] }
     }
 }
@@ -38,10 +52,18 @@ pub struct Reply {
     pub calls: Vec<Requested>,
     /// It ran out of tokens, so it does not show what the model would have done.
     pub is_cut: bool,
+    /// The model or a filter declined to answer.
+    pub is_withheld: bool,
     /// The input and the output.
     pub tokens: [u64; 2],
     /// The reply as it must be sent back, with whatever else the API put there.
-    message: Value,
+    messages: Vec<Value>,
+}
+
+impl Reply {
+    pub fn is_empty(&self) -> bool {
+        self.text.trim().is_empty() && self.calls.is_empty()
+    }
 }
 
 pub struct Requested {
@@ -59,52 +81,103 @@ impl Api {
         }
     }
 
-    /// The address to post to. `base` may already have some or all of its path.
-    pub fn endpoint(self, base: &Url) -> Url {
+    /// OpenAI's current models take tools only through Responses. Most other servers lack that.
+    pub fn wire(self, base: &Url) -> Wire {
         let path = base.path().trim_end_matches('/');
-        let rest = match self {
-            Self::Openai if path.ends_with("/chat/completions") => "",
-            Self::Openai if path.is_empty() => "/v1/chat/completions",
-            Self::Openai => "/chat/completions",
-            Self::Anthropic if path.ends_with("/messages") => "",
-            Self::Anthropic if path.ends_with("/v1") => "/messages",
-            Self::Anthropic => "/v1/messages",
-        };
-        let mut url = base.clone();
-        url.set_path(&format!("{path}{rest}"));
-        url
+        let is_openai = base.host_str().is_some_and(|host| host.ends_with(".openai.com"))
+            || is_azure(base) && path.ends_with("/openai/v1");
+        match self {
+            Self::Anthropic => Wire::Messages,
+            Self::Openai if is_openai || path.ends_with("/responses") => Wire::Responses,
+            Self::Openai => Wire::Completions("max_completion_tokens"),
+        }
     }
 
-    pub fn headers(self, key: Option<&str>) -> Vec<(&'static str, String)> {
+    pub fn headers(self, base: &Url, key: Option<&str>) -> Vec<(&'static str, String)> {
         let mut headers = vec![("content-type", "application/json".to_owned())];
         if self == Self::Anthropic {
             headers.push(("anthropic-version", "2023-06-01".into()));
         }
         headers.extend(key.map(|key| match self {
+            // Azure takes only a token of Entra's, which is a JWT, as a bearer's.
+            Self::Openai if is_azure(base) && !key.starts_with("eyJ") => ("api-key", key.into()),
             Self::Openai => ("authorization", format!("Bearer {key}")),
             Self::Anthropic => ("x-api-key", key.into()),
         }));
         headers
     }
+}
 
-    pub fn tool(self, name: &str, description: &str, schema: Value) -> Value {
+fn is_azure(base: &Url) -> bool {
+    base.host_str().is_some_and(|host| host.ends_with(".azure.com"))
+        || base.path().starts_with("/openai/deployments/")
+        || base.query_pairs().any(|(name, _)| name == "api-version")
+}
+
+impl Wire {
+    /// The address to post to. `base` may already have some or all of its path.
+    pub fn endpoint(self, base: &Url) -> Url {
+        let path = base.path().trim_end_matches('/');
+        let ends = ["/chat/completions", "/responses", "/messages"];
+        let whole = ends.iter().find_map(|end| path.strip_suffix(end));
+        let (root, lacks_version) =
+            (whole.unwrap_or(path), whole.is_none() && !path.ends_with("/v1"));
+        let version =
+            if lacks_version && (path.is_empty() || self == Self::Messages) { "/v1" } else { "" };
+        let end = match self {
+            Self::Completions(_) => ends[0],
+            Self::Responses => ends[1],
+            Self::Messages => ends[2],
+        };
+        let mut url = base.clone();
+        url.set_path(&format!("{root}{version}{end}"));
+        url
+    }
+
+    /// What to speak instead, if that is what a refusal asks for.
+    pub fn after_refusal(self, said: &str) -> Option<Self> {
+        match self {
+            Self::Completions(_) if said.contains("/v1/responses") => Some(Self::Responses),
+            Self::Completions(limit @ "max_completion_tokens") if said.contains(limit) => {
+                Some(Self::Completions("max_tokens"))
+            }
+            _ => None,
+        }
+    }
+
+    fn tool(self, Definition { name, description, schema }: &Definition) -> Value {
         let mut tool = json!({"name": name});
         if !description.is_empty() {
-            tool["description"] = description.into();
+            tool["description"] = description.as_str().into();
         }
-        tool[if self == Self::Openai { "parameters" } else { "input_schema" }] = schema;
-        if self == Self::Openai { json!({"type": "function", "function": tool}) } else { tool }
+        tool[if self == Self::Messages { "input_schema" } else { "parameters" }] = schema.clone();
+        match self {
+            Self::Completions(_) => return json!({"type": "function", "function": tool}),
+            // Left to itself, it makes each schema strict, and so each optional parameter required.
+            Self::Responses => (tool["type"], tool["strict"]) = ("function".into(), false.into()),
+            Self::Messages => {}
+        }
+        tool
     }
 
     /// No temperature is set, because clients set none and the newer models refuse one.
     pub fn request(self, model: &str, chat: &Chat) -> Value {
         let mut body = match self {
-            Self::Openai => {
+            Self::Responses => json!({
+                "model": model,
+                "max_output_tokens": REPLY_TOKENS,
+                "instructions": chat.system,
+                "input": chat.messages,
+                // The provider then keeps nothing, so the model's reasoning must be sent back to it.
+                "store": false,
+                "include": ["reasoning.encrypted_content"],
+            }),
+            Self::Completions(limit) => {
                 let system = json!({"role": "system", "content": chat.system});
                 let messages: Vec<_> = [&system].into_iter().chain(&chat.messages).collect();
-                json!({"model": model, "max_completion_tokens": REPLY_TOKENS, "messages": messages})
+                json!({"model": model, limit: REPLY_TOKENS, "messages": messages})
             }
-            Self::Anthropic => json!({
+            Self::Messages => json!({
                 "model": model,
                 "max_tokens": REPLY_TOKENS,
                 "system": chat.system,
@@ -112,26 +185,30 @@ impl Api {
             }),
         };
         if !chat.tools.is_empty() {
-            body["tools"] = chat.tools.into();
+            body["tools"] = chat.tools.iter().map(|tool| self.tool(tool)).collect();
         }
         body
     }
 
     pub fn reply(self, body: &Value) -> Result<Reply> {
         match self {
-            Self::Openai => completion(body),
-            Self::Anthropic => message(body),
+            Self::Responses => response(body),
+            Self::Completions(_) => completion(body),
+            Self::Messages => message(body),
         }
     }
 
     /// Adds a reply, and what came of each of its calls.
     pub fn go_on(self, chat: &mut Chat, reply: Reply, results: Vec<ToolResult>) {
-        chat.messages.push(reply.message);
+        chat.messages.extend(reply.messages);
         let results = reply.calls.iter().zip(results).map(|(call, result)| match self {
-            Self::Openai => {
+            Self::Responses => {
+                json!({"type": "function_call_output", "call_id": call.id, "output": result.text})
+            }
+            Self::Completions(_) => {
                 json!({"role": "tool", "tool_call_id": call.id, "content": result.text})
             }
-            Self::Anthropic => json!({
+            Self::Messages => json!({
                 "type": "tool_result",
                 "tool_use_id": call.id,
                 "content": result.text,
@@ -139,10 +216,10 @@ impl Api {
             }),
         });
         match self {
-            Self::Openai => chat.messages.extend(results),
-            Self::Anthropic => {
+            Self::Messages => {
                 chat.messages.push(json!({"role": "user", "content": results.collect::<Value>()}))
             }
+            _ => chat.messages.extend(results),
         }
     }
 }
@@ -155,24 +232,44 @@ fn text_of(blocks: &Value) -> String {
     json::items(blocks).iter().filter_map(|block| block["text"].as_str()).collect()
 }
 
+fn arguments(sent: &Value) -> Value {
+    match sent {
+        Value::String(text) if text.trim().is_empty() => json!({}),
+        Value::String(text) => serde_json::from_str(text).unwrap_or_else(|_| json!(text)),
+        Value::Null => json!({}),
+        other => other.clone(),
+    }
+}
+
+fn response(body: &Value) -> Result<Reply> {
+    let output = body["output"].as_array().context("its answer is no response; see --model-api")?;
+    let of_type = |kind: &'static str| output.iter().filter(move |item| item["type"] == kind);
+    let call = |item: &Value| Requested {
+        id: string(&item["call_id"]),
+        name: string(&item["name"]),
+        arguments: arguments(&item["arguments"]),
+    };
+    let mut parts = of_type("message").flat_map(|item| json::items(&item["content"]));
+    Ok(Reply {
+        text: of_type("message").map(|item| text_of(&item["content"])).collect(),
+        calls: of_type("function_call").map(call).collect(),
+        is_cut: body["status"] == "incomplete",
+        is_withheld: parts.any(|part| part["type"] == "refusal")
+            || body["incomplete_details"]["reason"] == "content_filter",
+        tokens: ["input_tokens", "output_tokens"]
+            .map(|key| body["usage"][key].as_u64().unwrap_or(0)),
+        messages: output.clone(),
+    })
+}
+
 fn completion(body: &Value) -> Result<Reply> {
     let choice = &body["choices"][0];
     let message = Some(&choice["message"]).filter(|message| message.is_object());
     let message = message.context("its answer is no chat completion; see --model-api")?;
-    if let Some(refusal) = json::filled(&message["refusal"]) {
-        bail!("the model refused: {}", clip(refusal, 300));
-    } else if choice["finish_reason"] == "content_filter" {
-        bail!("its content filter withheld the reply");
-    }
     let call = |call: &Value| Requested {
         id: string(&call["id"]),
         name: string(&call["function"]["name"]),
-        arguments: match &call["function"]["arguments"] {
-            Value::String(text) if text.trim().is_empty() => json!({}),
-            Value::String(text) => serde_json::from_str(text).unwrap_or_else(|_| json!(text)),
-            Value::Null => json!({}),
-            other => other.clone(),
-        },
+        arguments: arguments(&call["function"]["arguments"]),
     };
     let calls: Vec<_> = json::items(&message["tool_calls"]).iter().map(call).collect();
     // Some servers parse the arguments of earlier turns, and answer 500 if they are not JSON.
@@ -187,7 +284,9 @@ fn completion(body: &Value) -> Result<Reply> {
         is_cut: choice["finish_reason"] == "length",
         tokens: ["prompt_tokens", "completion_tokens"]
             .map(|key| body["usage"][key].as_u64().unwrap_or(0)),
-        message,
+        is_withheld: json::filled(&message["refusal"]).is_some()
+            || choice["finish_reason"] == "content_filter",
+        messages: vec![message],
     })
 }
 
@@ -195,8 +294,6 @@ fn message(body: &Value) -> Result<Reply> {
     let (content, stop) = (&body["content"], &body["stop_reason"]);
     if !content.is_array() {
         bail!("its answer is no message; see --model-api");
-    } else if stop == "refusal" {
-        bail!("the model refused the request");
     }
     let uses = json::items(content).iter().filter(|block| block["type"] == "tool_use");
     let call = |block: &Value| Requested {
@@ -210,6 +307,29 @@ fn message(body: &Value) -> Result<Reply> {
         is_cut: stop == "max_tokens" || stop == "model_context_window_exceeded",
         tokens: ["input_tokens", "output_tokens"]
             .map(|key| body["usage"][key].as_u64().unwrap_or(0)),
-        message: json!({"role": "assistant", "content": content}),
+        is_withheld: stop == "refusal",
+        messages: vec![json!({"role": "assistant", "content": content})],
     })
+}
+
+#[test]
+fn each_kind_of_url_gets_its_endpoint_and_its_header() {
+    for (api, base, path, header) in [
+        (Api::Openai, Api::Openai.usual_url(), "/v1/responses", "authorization"),
+        (Api::Openai, "https://a.openai.azure.com/openai/v1/", "/openai/v1/responses", "api-key"),
+        (
+            Api::Openai,
+            "https://a.test/openai/deployments/b",
+            "/openai/deployments/b/chat/completions",
+            "api-key",
+        ),
+        (Api::Openai, "https://a.test/openai/v1", "/openai/v1/chat/completions", "authorization"),
+        (Api::Openai, "http://localhost:11434", "/v1/chat/completions", "authorization"),
+        (Api::Anthropic, "https://a.test/proxy", "/proxy/v1/messages", "x-api-key"),
+        (Api::Anthropic, "https://a.test/v1/messages", "/v1/messages", "x-api-key"),
+    ] {
+        let base = Url::parse(base).unwrap();
+        assert_eq!(api.wire(&base).endpoint(&base).path(), path);
+        assert_eq!(api.headers(&base, Some("key")).pop().unwrap().0, header);
+    }
 }

@@ -2,6 +2,7 @@
 
 pub mod api;
 mod cache;
+pub mod failures;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -14,8 +15,9 @@ use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::Value;
 use url::Url;
 
-use self::api::{Api, Chat, Reply};
+use self::api::{Api, Chat, Reply, Wire};
 use self::cache::Cache;
+use self::failures::Refusal;
 use crate::gather::transport::http;
 use crate::model::evidence::Spent;
 use crate::util::environment::variable;
@@ -52,7 +54,9 @@ pub struct Llm {
     pub options: LlmOptions,
     key: Option<String>,
     cache: Option<Cache>,
-    endpoint: Url,
+    base: Url,
+    /// It changes if the endpoint asks for another.
+    wire: Cell<Wire>,
     client: reqwest::Client,
     /// This run's replies, so that a request which both sides make has one answer.
     known: RefCell<HashMap<String, Value>>,
@@ -85,22 +89,33 @@ impl Llm {
         }
         let folder = options.cache.clone().or_else(Cache::usual_folder);
         let cache = folder.filter(|folder| folder != Path::new("none")).map(Cache::at);
-        let endpoint = options.api.endpoint(&url);
+        let wire = Cell::new(options.api.wire(&url));
         let mut headers = HeaderMap::new();
-        for (name, value) in options.api.headers(key.as_deref()) {
+        for (name, value) in options.api.headers(&url, key.as_deref()) {
             let mut value = HeaderValue::from_str(&value).context(KEY)?;
             value.set_sensitive(true);
             headers.insert(name, value);
         }
         // A redirect would take the key elsewhere.
-        let client = http::client_for(&endpoint)
+        let client = http::client_for(&url)
             .default_headers(headers)
             .redirect(reqwest::redirect::Policy::none())
             .timeout(options.timeout)
             .build()
             .context("cannot set up HTTP")?;
         let (known, begun, spent, cache_error) = Default::default();
-        Ok(Some(Self { options, key, cache, endpoint, client, known, begun, spent, cache_error }))
+        Ok(Some(Self {
+            options,
+            key,
+            cache,
+            base: url,
+            wire,
+            client,
+            known,
+            begun,
+            spent,
+            cache_error,
+        }))
     }
 
     /// Says how many calls are about to be made, or refuses if even that many are over the limit.
@@ -121,47 +136,94 @@ impl Llm {
         *self.spent.borrow()
     }
 
+    pub(super) fn wire(&self) -> Wire {
+        self.wire.get()
+    }
+
+    /// The most tools that the API takes, if that is known.
+    pub fn most_tools(&self) -> Option<usize> {
+        (self.wire() == Wire::Responses).then_some(128)
+    }
+
     /// The model's next turn. Each `sample` of one chat is asked for, and cached, on its own.
     pub(super) async fn ask(&self, chat: &Chat<'_>, sample: usize) -> Result<Reply> {
-        let (LlmOptions { name, api, max_calls, .. }, cache) = (&self.options, &self.cache);
-        let request = api.request(name, chat).to_string();
-        let key = hash::digest(&[self.endpoint.as_str(), &request, &sample.to_string()]);
+        loop {
+            let wire = self.wire();
+            let error = match self.ask_in(wire, chat, sample).await {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
+            };
+            match error.downcast_ref::<Refusal>().and_then(|own| wire.after_refusal(&own.body)) {
+                Some(other) if self.wire() == wire => self.wire.set(other),
+                Some(_) => {}
+                None => return Err(error),
+            }
+        }
+    }
+
+    async fn ask_in(&self, wire: Wire, chat: &Chat<'_>, sample: usize) -> Result<Reply> {
+        let (LlmOptions { name, max_calls, .. }, cache) = (&self.options, &self.cache);
+        let (endpoint, request) = (wire.endpoint(&self.base), wire.request(name, chat).to_string());
+        let read = |body: &Value| {
+            let reply = wire.reply(body)?;
+            match failures::cut_from(chat, reply.tokens[0])
+                .filter(|_| matches!(wire, Wire::Completions(_)))
+            {
+                Some(sent) => bail!(
+                    "it read {} of about {sent} tokens, so its context is too small. In Ollama, raise OLLAMA_CONTEXT_LENGTH",
+                    reply.tokens[0]
+                ),
+                None => Ok(reply),
+            }
+        };
+        let key = hash::digest(&[endpoint.as_str(), &request, &sample.to_string()]);
         let known = self.known.borrow().get(&key).cloned().or_else(|| cache.as_ref()?.get(&key));
-        if let Some(reply) = known.and_then(|body| api.reply(&body).ok()) {
+        if let Some(reply) = known.and_then(|body| read(&body).ok()) {
             self.spent.borrow_mut().cached_calls += 1;
             return Ok(reply);
         } else if self.begun.replace(self.begun.get() + 1) >= *max_calls {
             bail!("the limit of {max_calls} calls was reached; --max-model-calls raises it");
         }
         let answered = async {
-            let body = self.post(&request).await?;
-            anyhow::Ok((api.reply(&body)?, body))
+            let body = self.post(&endpoint, &request).await?;
+            anyhow::Ok((read(&body)?, body))
         };
-        let (reply, body) = answered.await.map_err(|error| self.explain(&error))?;
+        let (reply, body) = answered.await.map_err(|error| self.explain(&endpoint, error))?;
         let mut spent = self.spent.borrow_mut();
         spent.calls += 1;
         spent.input_tokens = spent.input_tokens.saturating_add(reply.tokens[0]);
         spent.output_tokens = spent.output_tokens.saturating_add(reply.tokens[1]);
-        if let Some(Err(error)) = cache.as_ref().map(|cache| cache.put(&key, &body)) {
+        // An empty reply is more often the server's fault than the model's answer.
+        if let Some(Err(error)) =
+            cache.as_ref().filter(|_| !reply.is_empty()).map(|cache| cache.put(&key, &body))
+        {
             self.cache_error.replace(Some(format!("{error:#}")));
         }
         self.known.borrow_mut().insert(key, body);
         Ok(reply)
     }
 
-    fn explain(&self, error: &anyhow::Error) -> anyhow::Error {
+    fn explain(&self, endpoint: &Url, error: anyhow::Error) -> anyhow::Error {
         let mut secrets = Secrets::default();
-        secrets.add_url(&self.endpoint);
-        let origin = self.endpoint.origin().ascii_serialization();
-        anyhow!(secrets.redact_all(&format!("{origin}{}: {error:#}", self.endpoint.path())))
+        secrets.add_url(endpoint);
+        let origin = endpoint.origin().ascii_serialization();
+        let message = secrets.redact_all(&format!("{origin}{}: {error:#}", endpoint.path()));
+        match error.downcast::<Refusal>() {
+            Ok(refusal) => {
+                // A refused request costs nothing.
+                self.begun.set(self.begun.get() - 1);
+                Refusal { message, ..refusal }.into()
+            }
+            Err(_) => anyhow!(message),
+        }
     }
 
-    async fn post(&self, request: &str) -> Result<Value> {
+    async fn post(&self, endpoint: &Url, request: &str) -> Result<Value> {
         let tries = Cell::new(0);
         let is_too_long = |failure: &FailedTry| failure.pause.filter(|own| *own > LONGEST_PAUSE);
         let post = || {
             tries.set(tries.get() + 1);
-            self.post_once(request)
+            self.post_once(endpoint, request)
         };
         let retried = post
             .retry(ExponentialBuilder::new().without_max_times())
@@ -171,12 +233,14 @@ impl Llm {
             Some(pause) if tries.get() < failure.tries => {
                 anyhow!("{:#} (it asks to wait {} s)", failure.error, pause.as_secs())
             }
-            _ if tries.get() > 1 => anyhow!("{:#} ({} tries)", failure.error, tries.get()),
+            _ if tries.get() > 1 && failure.tries > 1 => {
+                anyhow!("{:#} ({} tries)", failure.error, tries.get())
+            }
             _ => failure.error,
         })
     }
 
-    async fn post_once(&self, request: &str) -> Result<Value, FailedTry> {
+    async fn post_once(&self, endpoint: &Url, request: &str) -> Result<Value, FailedTry> {
         let broken = |error: reqwest::Error| {
             let (error, tries) = match error.is_timeout() {
                 true => (anyhow!("no reply in time; --model-timeout allows more"), 1),
@@ -185,7 +249,7 @@ impl Llm {
             FailedTry { error, tries, pause: None }
         };
         let started = Instant::now();
-        let post = self.client.post(self.endpoint.clone()).body(request.to_owned());
+        let post = self.client.post(endpoint.clone()).body(request.to_owned());
         let mut response = post.send().await.map_err(broken)?;
         let bytes = http::body(&mut response, REPLY_BYTES).await.map_err(broken)?;
         let mut text = String::from_utf8_lossy(&bytes).into_owned();
@@ -196,7 +260,8 @@ impl Llm {
         let (status, body) =
             (response.status(), serde_json::from_str(&text).unwrap_or(Value::Null));
         log::debug!("LLM request: HTTP {status} after {} ms", started.elapsed().as_millis());
-        let error = &body["error"];
+        // Gemini wraps its error in a list.
+        let error = &body.get(0).unwrap_or(&body)["error"];
         if status.is_success() && body.is_object() && error.is_null() {
             return Ok(body);
         }
@@ -213,10 +278,20 @@ impl Llm {
             Duration::try_from_secs_f64(number * unit).ok()
         };
         let said = clip(squeeze(said).trim_end_matches('.'), 300);
+        let message = format!("HTTP {}: {said}.{hint}", status.as_u16());
+        let pause = [("retry-after-ms", 0.001), ("retry-after", 1.0)]
+            .into_iter()
+            .find_map(seconds)
+            .or_else(|| failures::pause_in(&text));
+        let is_refusal = matches!(status.as_u16(), 400 | 413 | 422);
         Err(FailedTry {
-            error: anyhow!("HTTP {}: {said}.{hint}", status.as_u16()),
+            error: if is_refusal {
+                Refusal { message, body: text }.into()
+            } else {
+                anyhow!(message)
+            },
             tries: if is_busy { TRIES_WHEN_BUSY } else { 1 },
-            pause: [("retry-after-ms", 0.001), ("retry-after", 1.0)].into_iter().find_map(seconds),
+            pause,
         })
     }
 }

@@ -76,6 +76,17 @@ pub struct Process {
     pub id: u32,
 }
 
+/// A script as cmd must be given it: cmd reads only the first line, and goes on after a failure.
+#[cfg(any(windows, test))]
+fn on_one_line(script: &str) -> String {
+    script.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" && ")
+}
+
+#[test]
+fn cmd_gets_every_line_of_a_script() {
+    assert_eq!(on_one_line("npm ci\r\n\n  npm run build\n"), "npm ci && npm run build");
+}
+
 impl Process {
     pub fn spawn(launch: &Launch, [stdin, stdout, stderr]: [Stdio; 3]) -> Result<Self, Failure> {
         let program = match launch.is_script {
@@ -85,7 +96,9 @@ impl Process {
         let mut command = tokio::process::Command::new(&program);
         match launch.is_script {
             #[cfg(windows)]
-            true => command.raw_arg(format!("/D /S /C \"{}\"", launch.command.join(" "))),
+            true => {
+                command.raw_arg(format!("/D /S /C \"{}\"", on_one_line(&launch.command.join(" "))))
+            }
             #[cfg(not(windows))]
             true => command.arg("-ec").args(&launch.command),
             false => command.args(launch.command.iter().skip(1)),

@@ -1,5 +1,7 @@
 //! The results of an LLM evaluation: each trial's tool calls, and the LLM's review of the tools' text.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use crate::model::catalog::Catalog;
@@ -13,6 +15,9 @@ pub struct EvalResults {
     pub head: Vec<Attempt>,
     pub base: Vec<Attempt>,
     pub base_catalog: Option<Catalog>,
+    /// The tools that the API would not take, each with what it said.
+    pub refused: BTreeMap<String, String>,
+    pub refused_on_base: BTreeMap<String, String>,
     pub doubts: Vec<Doubt>,
     pub spent: Spent,
     /// Why the model's work could not be finished. Then none of it is judged.

@@ -1,5 +1,6 @@
 //! Does a real model use the tools rightly? None of these enters the grade or a snapshot.
 
+mod schema_refused;
 mod shared;
 mod steering_text;
 mod task_regressed;
