@@ -96,6 +96,14 @@ impl Call {
         write_in(self.exchange.effects.as_ref()?, &self.arguments)
     }
 
+    /// Whether it was seen to delete a record or a file.
+    pub fn removes(&self) -> bool {
+        self.write().is_some_and(|write| match write {
+            Write::Request(request) => request.method == "DELETE",
+            Write::File(file) => file.kind == FileChangeKind::Removed,
+        })
+    }
+
     pub fn growth(&self) -> Option<&FileChange> {
         growth_in(self.exchange.effects.as_ref()?)
     }

@@ -12,6 +12,7 @@ use crate::eval::llm::api::Api;
 use crate::gather::auth::Auth;
 use crate::model::compat::Client;
 use crate::model::config::{Growth, SandboxMode, duration};
+use crate::model::directory::Directory;
 use crate::model::finding::FailOn;
 use crate::model::revision::{LEGACY, MODERN};
 use crate::pipeline::options::*;
@@ -29,7 +30,7 @@ pub(super) use copy;
 #[command(group(clap::ArgGroup::new("attendance").args(["login", "watch"])))]
 #[command(group(clap::ArgGroup::new("spending").args(["model", "watch"])))]
 pub struct AuditArgs {
-    /// A script, an executable, a quoted command, a URL or a saved listing
+    /// A script, an executable, a quoted command, a URL, a manifest or a saved listing
     #[arg(value_name = "TARGET")]
     pub target: Vec<String>,
     /// The server's command and its arguments
@@ -38,6 +39,9 @@ pub struct AuditArgs {
     /// Add the findings of a scan of the source
     #[arg(long)]
     pub scan: bool,
+    /// Pack the project in the folder TARGET, install it elsewhere, and audit that. Its arguments go after `--`
+    #[arg(long, conflicts_with = "watch")]
+    pub packaged: bool,
     /// Validate the config and call no tools; scenarios are checked against what the server lists
     #[arg(long)]
     pub check_config: bool,
@@ -155,6 +159,9 @@ pub struct GateArgs {
     /// Fail for a client's own limits only if it is one of these; repeatable
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     pub client: Vec<Client>,
+    /// Fail for what this directory's published review criteria would reject; repeatable
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub directory: Vec<Directory>,
 }
 
 #[derive(Args)]
@@ -308,6 +315,7 @@ impl AuditArgs {
         AuditOptions {
             target: TargetWords { target: self.target.clone(), command: self.words.clone() },
             scan: self.scan,
+            packaged: self.packaged,
             server: self.server.options(),
             auth: self.auth.options(),
             base: copy!(self.base => BaseOptions {
@@ -330,7 +338,7 @@ impl ReportArgs {
             config, source;
             gate: copy!(self.gate => GateOptions {
                 min_score, fail_on, max_tokens, baseline, no_baseline, max_drop, max_token_growth,
-                allow_breaking, fail_on_change, pinned, preview, client
+                allow_breaking, fail_on_change, pinned, preview, client, directory
             }),
             outputs: self.output.files.iter().map(|(_, path)| path.clone()).collect(),
             save: self.output.save.clone(),

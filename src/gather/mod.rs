@@ -6,6 +6,7 @@ pub mod base;
 pub mod client_config;
 mod examine;
 pub mod launch;
+pub mod package;
 pub mod probes;
 mod progress;
 mod protocol;

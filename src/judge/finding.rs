@@ -287,7 +287,7 @@ impl Finding {
 
     /// Whether it counts for the score. A model's verdict never does.
     pub fn is_scored(&self) -> bool {
-        self.counts() && self.needs != Needs::Model
+        self.counts() && self.needs != Needs::Model && !self.rule.has(rules::Trait::Unscored)
     }
 
     /// Whether it counts for the gate.

@@ -5,10 +5,9 @@ use serde_json::Value;
 use super::Audit;
 use super::finding::Finding;
 use crate::classify::parameter::{self, Role};
-use crate::classify::writes::Write;
 use crate::classify::{effect, verbs};
 use crate::model::catalog::Tool;
-use crate::model::evidence::{BackendRequest, Call, Evidence, FileChangeKind, Outcome};
+use crate::model::evidence::{BackendRequest, Call, Evidence, Outcome};
 use crate::model::finding::Severity;
 use crate::model::remedy::{Change, Remedy};
 use crate::model::revision::LEGACY;
@@ -73,11 +72,6 @@ fn observed_hints(evidence: &Evidence, tool: &Tool, ran: bool) -> Vec<(&'static 
     let tried = probes.trials_of(tool.name()).map(|trial| &trial.call);
     let calls = probes.calls.iter().filter(|call| call.tool == tool.name()).chain(tried);
     let calls: Vec<_> = calls.filter(|call| call.exchange.effects.is_some()).collect();
-    let removes = |call: &&Call| match call.write() {
-        Some(Write::Request(request)) => request.method == "DELETE",
-        Some(Write::File(file)) => file.kind == FileChangeKind::Removed,
-        None => false,
-    };
     // A socket or a program that the sandbox could not follow may have taken a write.
     let only_reads = |call: &&Call| {
         call.requests().all(|request| request.only_reads() || is_a_graphql_query(request))
@@ -89,7 +83,7 @@ fn observed_hints(evidence: &Evidence, tool: &Tool, ran: bool) -> Vec<(&'static 
         None if ran && can_only_read(tool) && !calls.is_empty() && calls.iter().all(only_reads) => {
             vec![("readOnlyHint", true)]
         }
-        Some(_) if calls.iter().any(removes) => {
+        Some(_) if calls.iter().any(|call| call.removes()) => {
             vec![("readOnlyHint", false), ("destructiveHint", true)]
         }
         Some(_) if ran && !calls.iter().all(only_reads) && !says_it_reads => {

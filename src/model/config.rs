@@ -52,6 +52,9 @@ pub struct Config {
     pub find: Vec<Find>,
     pub task: Vec<Task>,
     pub accept: Vec<Accept>,
+    /// The directories whose criteria the server is held to. Only a flag sets them.
+    #[serde(skip)]
+    pub directories: Vec<super::directory::Directory>,
     #[serde(skip)]
     pub origin: Origin,
 }

@@ -139,6 +139,8 @@ pub enum Needs {
     Source,
     /// Its entry in a client's config.
     ClientEntry,
+    /// Its package, or a manifest that describes it.
+    Package,
     /// A model's replies.
     Model,
 }
@@ -151,6 +153,7 @@ impl Needs {
             Self::Calls => "probes",
             Self::Sandbox => "the sandbox",
             Self::Baseline => "a baseline",
+            Self::Package => "a package",
             Self::Source => "the source",
             Self::ClientEntry => "a client's config",
             Self::Model => "a model",

@@ -6,6 +6,7 @@ pub mod change;
 pub mod client_entry;
 pub mod compat;
 pub mod config;
+pub mod directory;
 pub mod evidence;
 pub mod finding;
 pub mod lazy_pattern;

@@ -8,7 +8,7 @@ use super::grader::{Graded, Grader};
 use super::options::AuditOptions;
 use super::replays::{self, Side};
 use super::server::examine;
-use super::settings;
+use super::{packaged, settings};
 use crate::eval::runner::EvalRunner;
 use crate::gather::probes::Writes;
 use crate::gather::source::scan;
@@ -27,6 +27,9 @@ pub struct Cache {
 /// The head is built and audited first, so that nothing which the base installs can help it.
 pub async fn audit(args: &AuditOptions, cache: &mut Cache) -> Result<Graded> {
     let config = settings::config(args.report.config.as_deref())?;
+    if let Some(wanted) = packaged::Wanted::of(args, &config)? {
+        return packaged::audit(&wanted, args, &config).await;
+    }
     let base = Base::find(args, &config)?;
     let (config, caveat) = match base.as_ref().filter(|_| args.base.config_from_base) {
         Some(base) => base.checks_for(config),

@@ -63,7 +63,11 @@ impl Grader {
         };
         let listings = inputs().chain(&args.save).cloned().collect();
         let options = Options {
-            config: Config { preview: config.preview || args.gate.preview, ..config.clone() },
+            config: Config {
+                preview: config.preview || args.gate.preview,
+                directories: args.gate.directory.clone(),
+                ..config.clone()
+            },
             gate: settings::gate(&args.gate, config),
             baseline: baseline.as_deref().map(snapshot::read).transpose()?,
             folder_map: None,

@@ -12,6 +12,7 @@ pub mod grader;
 pub mod locate;
 pub mod options;
 pub mod overwrite;
+mod packaged;
 pub mod record;
 mod replays;
 pub mod server;

@@ -11,12 +11,14 @@ use crate::gather::Indicator;
 use crate::gather::auth::Auth;
 use crate::model::compat::Client;
 use crate::model::config::{Growth, SandboxMode};
+use crate::model::directory::Directory;
 use crate::model::finding::FailOn;
 
 #[derive(Default)]
 pub struct AuditOptions {
     pub target: TargetWords,
     pub scan: bool,
+    pub packaged: bool,
     pub server: ServerOptions,
     pub auth: Auth,
     pub base: BaseOptions,
@@ -94,4 +96,5 @@ pub struct GateOptions {
     pub pinned: bool,
     pub preview: bool,
     pub client: Vec<Client>,
+    pub directory: Vec<Directory>,
 }

@@ -19,6 +19,7 @@ mod listings;
 mod live;
 mod outages;
 mod overwriting;
+mod packages;
 mod places;
 mod privacy;
 mod probes;

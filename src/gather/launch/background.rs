@@ -67,6 +67,7 @@ impl Background {
     }
 
     /// Asks it to stop, so that it can free its port and its containers, and then kills it.
+    #[cfg_attr(not(unix), expect(unused_mut))]
     pub async fn stop(mut self) {
         #[cfg(unix)]
         if self.process.child.signal(libc::SIGTERM).is_ok() {
@@ -97,14 +98,18 @@ impl Build {
         log::info!("mcpcheck: building {what}");
         let Self { script, folder: cwd, env, unset } = self.clone();
         let launch = Launch { command: vec![script], cwd, env, unset, ..Launch::default() };
-        let mut shell = Background::spawn(&Launch { is_script: true, ..launch })?;
-        let ending = match shell.exit_within(Duration::MAX).await {
-            Some(status) if status.success() => return Ok(()),
-            status => status.map_or("was lost".into(), describe_exit),
-        };
-        let status = format!("could not be built: the build {ending}");
-        Err(Failure::Exited { status, output: shell.output() })
+        run_to_end(&Launch { is_script: true, ..launch }, "could not be built: the build").await
     }
+}
+
+/// `failing` opens the message of a failure, after "the server".
+pub async fn run_to_end(launch: &Launch, failing: &str) -> Result<(), Failure> {
+    let mut program = Background::spawn(launch)?;
+    let ending = match program.exit_within(Duration::MAX).await {
+        Some(status) if status.success() => return Ok(()),
+        status => status.map_or("was lost".into(), describe_exit),
+    };
+    Err(Failure::Exited { status: format!("{failing} {ending}"), output: program.output() })
 }
 
 /// Starts a server, and waits until `url` answers.

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use anyhow::anyhow;
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 
-pub use self::background::{Background, Build};
+pub use self::background::{Background, Build, run_to_end};
 pub use self::confine::Obstacle;
 pub use self::environment::{GIT_VARIABLES, belongs_to_ci};
 pub use self::spec::ServerSpec;

@@ -158,6 +158,11 @@ pub fn run(facts: &Facts) -> Vec<Finding> {
     let rules: Vec<_> = all().filter(|rule| facts.evidence.has(rule.needs)).collect();
     let mut findings: Vec<_> = parallel::map(&rules, check).into_iter().flatten().collect();
     schema::nested_schema::drop_symptoms(&mut findings);
+    let rule = &clients::directory_rejects::RULE;
+    let mut review =
+        Findings { rule, found: Vec::new(), tools, entries, probed, evidence: facts.evidence };
+    clients::directory_rejects::review(facts, &findings, &mut review);
+    findings.extend(review.found);
     if facts.evidence.is_from_source() {
         findings.retain(|finding| !rests_on_a_gap(facts, finding));
     }

@@ -35,6 +35,8 @@ pub enum Trait {
     Scales,
     /// A tool is not described. Even as one warning it can make an F, if that tool is the only one.
     Silence,
+    /// It is checked only on request, so it gates and leaves the score alone.
+    Unscored,
     /// It is legal MCP that some clients cannot take, so `--client` may excuse it.
     ClientSpecific,
     /// An error is a certain attack and a warning a likely one; both cap the score.

@@ -325,6 +325,7 @@ pub enum Relisting {
 pub enum Shutdown {
     EndOfInput,
     Terminated,
+    #[cfg_attr(not(unix), expect(dead_code))]
     Killed,
 }
 

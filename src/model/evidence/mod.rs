@@ -6,6 +6,7 @@ mod eval;
 mod experiment;
 mod live;
 mod outcome;
+mod package;
 mod replay;
 mod sandbox;
 mod source;
@@ -22,6 +23,7 @@ pub use self::eval::*;
 pub use self::experiment::*;
 pub use self::live::*;
 pub use self::outcome::*;
+pub use self::package::*;
 pub use self::replay::*;
 pub use self::sandbox::*;
 pub use self::source::*;
@@ -56,6 +58,8 @@ pub struct Evidence {
     pub replays: Option<Result<Replays, String>>,
     /// `None` unless the source was scanned.
     pub source: Option<SourceFacts>,
+    /// Set if the server was started as its package or its manifest says.
+    pub package: Option<Package>,
     /// A scan met tools whose names it could not work out.
     pub has_unnamed_tools: bool,
     /// For `doctor`: the server's entry in a client's config, and that client's other servers.
@@ -84,6 +88,7 @@ impl Evidence {
             Needs::Sandbox => self.has(Needs::Calls) && self.probes.sandbox.used,
             Needs::Baseline => self.earlier.is_some() && self.has_listing(),
             Needs::Model => self.eval.is_some(),
+            Needs::Package => self.package.is_some(),
             Needs::Source => self.source.is_some(),
             Needs::ClientEntry => self.setup.is_some() || self.neighbours.is_some(),
         }

@@ -384,14 +384,14 @@ fn a_store_that_is_set_up_once_is_no_write_but_a_file_for_each_call_is() {
 fn only_a_tool_that_plainly_reads_is_offered_a_read_only_hint() {
     let source = |name: &str, parameters: &str| {
         format!(
-            "{{'name': '{name}', 'title': 'A', 'description': 'See a book.', 'inputSchema': {{'type': 'object', 'properties': {{{parameters}}}}}}},\n"
+            "{{'name': '{name}', 'title': 'A', 'description': 'See a van.', 'inputSchema': {{'type': 'object', 'properties': {{{parameters}}}}}}},\n"
         )
     };
     let tools = [
-        source("get_book", ""),
-        source("check_out_book", ""),
-        source("list_books", "'mark_read': {'type': 'boolean'}"),
-        source("fetch_book", "'method': {'enum': ['GET', 'DELETE']}"),
+        source("get_van", ""),
+        source("check_out_van", ""),
+        source("list_vans", "'mark_read': {'type': 'boolean'}"),
+        source("fetch_van", "'method': {'enum': ['GET', 'DELETE']}"),
     ];
     let project = Project::sandboxed();
     project.server(&format!(
@@ -405,5 +405,27 @@ fn only_a_tool_that_plainly_reads_is_offered_a_read_only_hint() {
             .as_str()
             .is_some_and(|own| own.contains("'readOnlyHint': True"))
     });
-    assert_eq!(Vec::from_iter(offered.iter().map(|own| &own["tool"])), ["get_book"]);
+    assert_eq!(Vec::from_iter(offered.iter().map(|own| &own["tool"])), ["get_van"]);
+}
+
+#[test]
+fn the_sandbox_is_a_directory_s_witness() {
+    let project = Project::sandboxed();
+    project.server(
+        r#"
+@tool("Handle the basket.", ["how"], writes=True, hints={"destructiveHint": False, "openWorldHint": False}, how={"enum": ["peek", "zap"]})
+def basket(how):
+    return api("GET" if how == "peek" else "DELETE", "/basket")
+"#,
+    );
+    let report = project.check(&["--directory", "openai"]).json();
+    let titles: Vec<_> =
+        findings(&report, "directory-rejects").iter().map(|own| &own["title"]).collect();
+    assert_eq!(
+        titles,
+        [
+            "In the sandbox it reads when `how` is `peek`, and writes when it is `zap`",
+            "It is marked as not destructive, and removed something in the sandbox",
+        ]
+    );
 }

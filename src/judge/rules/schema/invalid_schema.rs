@@ -59,6 +59,12 @@ fn check(facts: &Facts, out: &mut Findings) {
                         _ => "broken-output-schema",
                     })
                     .evidence(facts.quote(&format!("{}: {reason}", facts.quote(&value))));
+                let is_a_property = pointer.rsplit('/').nth(1) == Some("properties");
+                if is_a_property && seen.field == "inputSchema" {
+                    finding
+                        .impacts
+                        .extend(crate::model::compat::impacts("property-not-a-schema", 0));
+                }
                 if let Some(meant) = meant_type(&value).filter(|_| pointer.ends_with("/type")) {
                     finding.fix = format!(
                         "Use JSON Schema's name for it.{}",
