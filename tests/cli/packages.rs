@@ -66,6 +66,14 @@ fn a_manifest_is_held_to_its_schema_and_to_the_server() {
 }
 
 #[test]
+fn a_version_that_the_release_fills_in_is_no_mismatch() {
+    for version in ["{{VERSION}}", "0.0.0-development"] {
+        let report = bundle(json!({"version": version})).run(&["manifest.json", "--json"]).json();
+        assert!(alarms(&report).is_empty(), "{report:#}");
+    }
+}
+
+#[test]
 fn server_json_can_name_a_url() {
     let project = Project::new();
     let (_server, url) = project.serve("zoo/zoo.py", &["good", "--http", "url"]);

@@ -82,3 +82,9 @@ impl Manifest {
         all
     }
 }
+
+/// Whether a value stands for one that the release fills in, as `{{VERSION}}` and `0.0.0-development` do.
+pub fn is_placeholder(value: &str) -> bool {
+    crate::util::text::regex!(r"\{\{.*\}\}|\$\{?[A-Z_]+|^<.*>$|^__\w+__$|^0\.0\.0\b|^$")
+        .is_match(value)
+}

@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use crate::judge::rules::prelude::*;
-use crate::model::evidence::ManifestKind;
+use crate::model::evidence::{ManifestKind, is_placeholder};
 use crate::model::schema::Document;
 use crate::util::text::clip;
 
@@ -28,7 +28,11 @@ fn check(facts: &Facts, out: &mut Findings) {
         };
         let schema: Value = serde_json::from_str(schema).unwrap_or_default();
         let Some(validator) = Document::new(&schema).validator() else { continue };
-        for error in validator.iter_errors(&manifest.value).take(10) {
+        let errors = validator.iter_errors(&manifest.value);
+        let is_to_be_filled = |value: &Value| {
+            value.as_str().is_some_and(|own| !own.is_empty() && is_placeholder(own))
+        };
+        for error in errors.filter(|error| !is_to_be_filled(error.instance())).take(10) {
             // Masked, since a manifest may hold a key as a default.
             let (pointer, fault) = (error.instance_path().to_string(), error.masked().to_string());
             let place =

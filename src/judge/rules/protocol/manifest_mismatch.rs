@@ -1,5 +1,5 @@
 use crate::judge::rules::prelude::*;
-use crate::model::evidence::{Manifest, ManifestKind, Package, Project};
+use crate::model::evidence::{Manifest, ManifestKind, Package, Project, is_placeholder};
 use crate::util::json;
 use crate::util::text::some_of;
 
@@ -79,9 +79,9 @@ fn of_identity(manifest: &Manifest, project: &Project) -> Faults {
         }
     }
     let stated = manifest.value.pointer(&version).and_then(|own| own.as_str());
-    if let Some(stated) =
-        stated.filter(|own| *own != project.version && !project.version.is_empty())
-    {
+    if let Some(stated) = stated.filter(|own| {
+        *own != project.version && !is_placeholder(own) && !is_placeholder(&project.version)
+    }) {
         faults.push((
             format!("has the version {}, and the package {}", code(stated), code(&project.version)),
             version,

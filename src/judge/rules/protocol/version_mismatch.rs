@@ -1,4 +1,5 @@
 use crate::judge::rules::prelude::*;
+use crate::model::evidence::is_placeholder;
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -22,7 +23,7 @@ fn check(facts: &Facts, out: &mut Findings) {
     // Python spells 1.0.0-rc.1 as 1.0.0rc1.
     let plain =
         |version: &str| version.trim_start_matches('v').replace("-rc.", "rc").replace('-', "");
-    if !project.version.is_empty() && plain(&project.version) != plain(&server.version) {
+    if !is_placeholder(&project.version) && plain(&project.version) != plain(&server.version) {
         let title = format!(
             "`serverInfo` says {}, and the package {}",
             code(&server.version),
