@@ -53,8 +53,10 @@ cd "$GITHUB_ACTION_PATH"
 digest=$(find Cargo.toml Cargo.lock build data src -type f | LC_ALL=C sort | while read -r file; do
   echo "$file" && cat "$file"
 done | sha256 | cut -c1-32)
+# The cache finds an entry by its path too, and that of the temporary folder may change from run to run.
+root="${RUNNER_TOOL_CACHE:-$RUNNER_TEMP}/mcpcheck/$digest"
 {
   echo "key=mcpcheck-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-own}-$digest"
-  echo "root=$RUNNER_TEMP/mcpcheck-$digest"
+  echo "root=$root"
 } >>"$GITHUB_OUTPUT"
-found "$RUNNER_TEMP/mcpcheck-$digest/bin/mcpcheck$suffix"
+found "$root/bin/mcpcheck$suffix"

@@ -59,6 +59,10 @@ pub async fn run(
         let refused = error.downcast_ref().and_then(|refusal| offer.refused(refusal));
         let Some(name) = refused.map(str::to_owned) else { return Err(error) };
         catalog.tools.retain(|tool| tool.name() != name);
+        // An API that takes none of several tools is refusing the form of the request.
+        if catalog.offered().next().is_none() && !trials.refused.is_empty() {
+            return Err(error);
+        }
         trials.refused.push((name, error.to_string()));
     };
     let is_retest = round.samples.start > 0;

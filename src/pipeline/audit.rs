@@ -27,14 +27,14 @@ pub struct Cache {
 /// The head is built and audited first, so that nothing which the base installs can help it.
 pub async fn audit(args: &AuditOptions, cache: &mut Cache) -> Result<Graded> {
     let config = settings::config(args.report.config.as_deref())?;
-    if let Some(wanted) = packaged::Wanted::of(args, &config)? {
-        return packaged::audit(&wanted, args, &config).await;
-    }
     let base = Base::find(args, &config)?;
     let (config, caveat) = match base.as_ref().filter(|_| args.base.config_from_base) {
         Some(base) => base.checks_for(config),
         None => (config, None),
     };
+    if let Some(wanted) = packaged::Wanted::of(args, &config)? {
+        return packaged::audit(&wanted, args, &config).await;
+    }
     let mut stop = settings::stop(&args.server, &config);
     stop.interrupt = args.interrupt.clone().filter(|_| !args.is_repeated);
     let runner = |llm| EvalRunner::new(llm, args.trials, &config, &args.auth, args.indicator);

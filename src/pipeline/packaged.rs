@@ -14,7 +14,7 @@ use crate::gather::package::{self, Source, Start, manifest};
 use crate::gather::target::{self, Target};
 use crate::model::config::Config;
 use crate::model::evidence::{Evidence, Failure, Manifest, ManifestKind, Package};
-use crate::util::json;
+use crate::util::{files, json};
 
 /// What the user named.
 pub struct Wanted {
@@ -72,11 +72,12 @@ impl Wanted {
             return Ok(vec![named.clone()]);
         }
         let paths = ["server.json", "manifest.json"].map(|name| self.folder.join(name));
-        paths
-            .iter()
-            .filter(|path| path.is_file())
-            .filter_map(|path| manifest::read(path).transpose())
-            .collect()
+        // A web app has a manifest.json too.
+        let is_ours = |path: &&PathBuf| {
+            path.ends_with("server.json") && path.is_file()
+                || files::read_text(path).is_ok_and(|text| text.contains("entry_point"))
+        };
+        paths.iter().filter(is_ours).filter_map(|path| manifest::read(path).transpose()).collect()
     }
 }
 
@@ -99,8 +100,12 @@ pub async fn audit(wanted: &Wanted, args: &AuditOptions, config: &Config) -> Res
     options.stop.interrupt.clone_from(&args.interrupt);
     package.given = options.env.iter().map(|(name, _)| name.clone()).collect();
     let mut spec = ServerSpec::new(Target::Command(Vec::new()), &wanted.typed, options);
-    let mut grader = Grader::new(&args.report, config, Some(&spec.target))?;
-    if args.base.base.is_some() {
+    let has_file = args.report.gate.baseline.is_some() || config.gate.baseline.is_some();
+    let mut grader = match !has_file && (args.base.base.is_some() || args.base.no_base) {
+        true => Grader::against(&args.report, config, Some(&spec.target), None),
+        false => Grader::new(&args.report, config, Some(&spec.target)),
+    }?;
+    if args.base.base.is_some() && !has_file {
         grader
             .options
             .gate
@@ -113,32 +118,51 @@ pub async fn audit(wanted: &Wanted, args: &AuditOptions, config: &Config) -> Res
         .stop
         .or(async { Ok(prepare(wanted, args, config, scratch.path(), &mut package).await) })
         .await;
-    let evidence = match prepared.unwrap_or_else(|failure| Ok(Err(failure)))? {
-        Ok((target, env)) => {
-            spec.target = target;
-            let own = env.into_iter().filter(|(name, _)| !package.given.contains(name));
+    let mut evidence = match prepared.unwrap_or_else(|failure| Ok(Err(failure)))? {
+        Ok(Start { command, env, url, cwd }) => {
+            (spec.target, spec.start) = match url {
+                Some(url) => (Target::Url(url), Some(command).filter(|own| !own.is_empty())),
+                None => (Target::Command(command), None),
+            };
+            // These could lead back to the checkout.
+            let paths = ["PYTHONPATH", "NODE_PATH"]
+                .into_iter()
+                .filter(|name| std::env::var_os(name).is_some());
+            let own = paths.map(|name| (name.to_owned(), String::new())).chain(env);
+            let own = own.filter(|(name, _)| !package.given.contains(name));
             spec.options.env.splice(0..0, own);
             // A client starts a server in some folder of its own, never in the checkout.
             let elsewhere = Scratch::new()?;
-            spec.options.cwd = args.server.cwd.clone().or(Some(elsewhere.path().into()));
+            spec.options.cwd = args.server.cwd.clone().or(cwd).or(Some(elsewhere.path().into()));
             examine(&spec, &args.auth, args.indicator).await?
         }
         Err(failure) => spec.failed(failure),
     };
+    package
+        .manifests
+        .iter()
+        .flat_map(manifest::secrets)
+        .for_each(|secret| evidence.secrets.add("SECRET", secret));
+    let is_bundle = |own: &Manifest| own.kind == ManifestKind::Bundle;
+    if package.manifests.iter().any(is_bundle)
+        && package.project.as_ref().is_some_and(|own| own.registry != "mcpb")
+    {
+        evidence.skip("the bundle", "name manifest.json as the target to pack it");
+    }
     let mut graded = grader.grade(Evidence { package: Some(package), ..evidence });
     // The install is gone by the time that such a command could be run.
     graded.outcome.report.findings.iter_mut().for_each(|finding| finding.reproduce.clear());
     Ok(graded)
 }
 
-/// The server and its variables. The outer error is of usage, and the inner one is the package's fault.
+/// How to start the server. The outer error is of usage, and the inner one is the package's fault.
 async fn prepare(
     wanted: &Wanted,
     args: &AuditOptions,
     config: &Config,
     into: &Path,
     package: &mut Package,
-) -> Result<Result<(Target, Vec<(String, String)>), Failure>> {
+) -> Result<Result<Start, Failure>> {
     let Wanted { folder, named, .. } = wanted;
     let registry = package.manifests.iter().find(|own| own.kind == ManifestKind::Registry);
     let source = match named {
@@ -154,7 +178,7 @@ async fn prepare(
             "{} has nothing to pack: no package.json with `bin`, no pyproject.toml with `scripts`, and no MCPB manifest",
             folder.display()
         ))?;
-        return published(manifest).map(Ok);
+        return Ok(published(manifest));
     };
     let installed = async {
         if let Some(build) = settings::build(args, config, true) {
@@ -172,28 +196,29 @@ async fn prepare(
     let entry = registry
         .and_then(|own| own.entry_of(&project))
         .map(|(_, entry)| manifest::start_of_entry(entry));
-    let (Start { command: arguments, env: listed }, project) =
-        (entry.unwrap_or_default(), package.project.insert(project));
-    let (Start { mut command, mut env }, code) = match installed {
+    let (listed, project) = (entry.unwrap_or_default(), package.project.insert(project));
+    let (mut start, code) = match installed {
         Ok(installed) => installed,
         Err(failure) => return Ok(Err(failure)),
     };
-    if command.is_empty() {
+    let Some(program) = start.command.first().map(PathBuf::from) else {
         return Ok(Err(Failure::Unusable("its manifest has no `command`".into())));
+    };
+    let mut arguments =
+        if args.target.command.is_empty() { listed.command } else { args.target.command.clone() };
+    if arguments.first().is_some_and(|name| source.programs().contains(&name.as_str())) {
+        start.command[0] = program.with_file_name(arguments.remove(0)).display().to_string();
     }
-    command.extend(if args.target.command.is_empty() {
-        arguments
-    } else {
-        args.target.command.clone()
-    });
-    env.extend(listed);
+    start.command.extend(arguments);
+    start.env.extend(listed.env);
+    start.url = listed.url;
     let declared = package.manifests.iter().flat_map(|own| own.variables(Some(project)));
     package.unread = package::unread(&code, declared.map(|(_, name)| name));
-    Ok(Ok((Target::Command(command), env)))
+    Ok(Ok(start))
 }
 
 /// The server that server.json names, where its project is not here: a published package, or else a URL.
-fn published(manifest: &Manifest) -> Result<(Target, Vec<(String, String)>)> {
+fn published(manifest: &Manifest) -> Result<Start, Failure> {
     let of_package = |entry: &serde_json::Value| {
         let (name, version) =
             (entry["identifier"].as_str()?, entry["version"].as_str().unwrap_or("latest"));
@@ -202,19 +227,21 @@ fn published(manifest: &Manifest) -> Result<(Target, Vec<(String, String)>)> {
             "pypi" => &["uvx", "--"],
             _ => return None,
         };
-        let Start { command, env } = manifest::start_of_entry(entry);
+        let mut start = manifest::start_of_entry(entry);
         let words =
             runner.iter().map(|word| (*word).to_owned()).chain([format!("{name}@{version}")]);
-        Some((Target::Command(words.chain(command).collect()), env))
+        start.command.splice(0..0, words);
+        Some(start)
     };
-    let mut on_stdio = json::items(&manifest.value["packages"])
-        .iter()
-        .filter(|own| own["transport"]["type"] == "stdio");
     let remote = || {
-        Some((Target::Url(manifest.value["remotes"][0]["url"].as_str()?.parse().ok()?), Vec::new()))
+        Some(Start {
+            url: Some(manifest.value["remotes"][0]["url"].as_str()?.parse().ok()?),
+            ..Start::default()
+        })
     };
-    on_stdio
-        .find_map(of_package)
-        .or_else(remote)
-        .context(format!("{} names no npm or PyPI package on stdio, and no URL", manifest.file))
+    let start =
+        json::items(&manifest.value["packages"]).iter().find_map(of_package).or_else(remote);
+    start.ok_or_else(|| {
+        Failure::Unusable(format!("{} names no npm or PyPI package, and no URL", manifest.file))
+    })
 }

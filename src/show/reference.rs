@@ -117,7 +117,7 @@ pub fn markdown() -> String {
         "# Rules\n\n<!-- Generated: mcpcheck explain --markdown > docs/rules.md -->\n\n\
          The severity is the rule's usual one; a finding may be milder or worse. \
          [Scoring](scoring.md) explains the cost. The [kinds of change](#kinds-of-change) come last.\n\n\
-         | Rule | Category | Severity | Needs | `scan --fix` |\n| --- | --- | --- | --- | --- |\n",
+         | Rule | Category | Severity | Needs | Can be fixed |\n| --- | --- | --- | --- | --- |\n",
     );
     for rule in by_category() {
         out += &format!(

@@ -101,7 +101,10 @@ fn each_directory_has_its_own_criteria_and_neither_moves_the_score() {
     (mixed["name"], mixed["title"]) = ("manage_vans".into(), "Vans".into());
     mixed["annotations"] =
         json!({"readOnlyHint": false, "destructiveHint": true, "openWorldHint": false});
-    let (project, listing) = (Project::new(), json!([tool(json!({})), mixed]));
+    let mut marks = mixed.clone();
+    marks["name"] = "mark_mail".into();
+    marks["inputSchema"]["properties"]["action"]["enum"] = json!(["read", "check_in", "delete"]);
+    let (project, listing) = (Project::new(), json!([tool(json!({})), mixed, marks]));
     let plain = project.audit(&listing, &[]);
     let both = "It reads when `action` is `list`, and writes when it is `delete`";
     for (directory, own) in [
@@ -119,4 +122,19 @@ fn each_directory_has_its_own_criteria_and_neither_moves_the_score() {
         );
         assert_eq!((plain.code, run.code, &report["overall"]), (0, 1, &plain.json()["overall"]));
     }
+}
+
+#[test]
+fn a_manifest_s_secret_is_redacted_and_the_checkout_cannot_stand_in_for_the_package() {
+    let option = json!({"type": "string", "title": "Key", "description": "A key.", "sensitive": true, "default": "marmalade-tram-12345"});
+    let project = bundle(json!({"user_config": {"key": option}}));
+    project.write("manifest.json", project.read("manifest.json").replace("SHOP_KEY", "SHOP"));
+    let run = project
+        .write("helper.py", "import os; raise SystemExit(os.environ['SHOP'])")
+        .run(&["manifest.json"]);
+    assert!(run.code == 1 && !run.stdout.contains("marmalade"), "{}", run.stdout);
+
+    let project = bundle(json!({}));
+    let checkout = project.write(".mcpbignore", "helper.py").path("").display().to_string();
+    assert_eq!(project.env("PYTHONPATH", &checkout).run(&["--packaged"]).code, 1);
 }

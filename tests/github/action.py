@@ -317,6 +317,8 @@ class Action(unittest.TestCase):
         cargo.write_text(f"#!/bin/sh\necho built >>{builds}\n{install}\n")
         cargo.chmod(0o755)
         self.assertFalse(self.act(self.commit(BREAKING), binary=""))
+        # A fresh runner.
+        shutil.rmtree(self.folder / "cache/tool_cache")
         self.assertTrue(self.act(self.commit(HARMLESS), binary=""), self.log)
         self.assertEqual(builds.read_text().count("built"), 1)
         (self.repo / ".action/src/main.rs").write_text("// Another commit.")

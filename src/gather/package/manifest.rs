@@ -10,7 +10,7 @@ use crate::gather::source::JsonLines;
 use crate::gather::source::tree::Tree;
 use crate::model::evidence::{Manifest, ManifestKind};
 use crate::model::finding::Location;
-use crate::util::text::regex;
+use crate::util::text::{any_among, regex, words};
 use crate::util::{files, json};
 
 /// For a value that a user would have to type, and that `--env` does not give.
@@ -28,10 +28,10 @@ pub fn read(path: &Path) -> Result<Option<Manifest>> {
         || value["server"]["mcp_config"].is_object()
     {
         ManifestKind::Bundle
-    } else if !has("tools")
-        && (has("packages")
-            || has("remotes")
-            || value["$schema"].as_str().is_some_and(|own| own.ends_with("server.schema.json")))
+    } else if has("packages")
+        || has("remotes")
+        || value["$schema"].as_str().is_some_and(|own| own.ends_with("server.schema.json"))
+        || path.ends_with("server.json") && has("name") && !has("tools")
     {
         ManifestKind::Registry
     } else {
@@ -84,6 +84,8 @@ pub fn start_of_entry(entry: &Value) -> Start {
     Start {
         command,
         env: json::items(&entry["environmentVariables"]).iter().filter_map(variable).collect(),
+        url: entry["transport"]["url"].as_str().and_then(|url| url.parse().ok()),
+        cwd: None,
     }
 }
 
@@ -112,7 +114,7 @@ fn stand_in(kind: &str, name: &str) -> &'static str {
         "number" => "1",
         "boolean" => "false",
         "filepath" | "directory" | "file" => ".",
-        _ if name.to_lowercase().ends_with("url") => "https://backend.invalid",
+        _ if any_among(&words(name), "url uri endpoint host") => "https://backend.invalid",
         _ => STAND_IN,
     }
 }
@@ -158,8 +160,24 @@ pub fn start_of_bundle(manifest: &Manifest, folder: &Path) -> Start {
             });
         builtin(&filled)
     };
-    let words = part("command").as_str().into_iter().chain(json::strings(part("args")));
+    let server = &manifest.value["server"];
+    let words: Vec<_> = match (part("command").as_str(), server["entry_point"].as_str()) {
+        (None, Some(file)) if server["type"] == "uv" => vec!["uv", "run", file],
+        (command, _) => command.into_iter().chain(json::strings(part("args"))).collect(),
+    };
     let env = json::members(part("env"))
         .filter_map(|(name, value)| Some((name.clone(), expand(value.as_str()?))));
-    Start { command: words.map(expand).collect(), env: env.collect() }
+    Start {
+        command: words.into_iter().map(expand).collect(),
+        env: env.collect(),
+        url: None,
+        cwd: Some(folder.into()),
+    }
+}
+
+/// The values that a manifest marks as secret.
+pub fn secrets(manifest: &Manifest) -> Vec<&str> {
+    let marked = manifest.lines.keys().filter_map(|pointer| manifest.value.pointer(pointer));
+    let marked = marked.filter(|own| own["sensitive"] == true || own["isSecret"] == true);
+    marked.flat_map(|own| [&own["default"], &own["value"]]).filter_map(Value::as_str).collect()
 }

@@ -8,18 +8,21 @@ mod wheel;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::launch::{Launch, run_to_end};
 use super::source::tree::is_code;
 use crate::model::evidence::{Failure, Manifest, ManifestKind, Project};
-use crate::util::files;
+use crate::util::{files, json};
 
 /// How a client starts the server.
 #[derive(Default)]
 pub struct Start {
     pub command: Vec<String>,
     pub env: Vec<(String, String)>,
+    /// Where it listens, if it does not speak on stdio.
+    pub url: Option<url::Url>,
+    pub cwd: Option<PathBuf>,
 }
 
 /// A project that can be packed.
@@ -49,6 +52,23 @@ impl Source {
         }
     }
 
+    /// The names of its programs.
+    pub fn programs(&self) -> Vec<&str> {
+        match self {
+            Self::Npm(package) if package["bin"].is_string() => {
+                Vec::from_iter(package["name"].as_str().map(unscoped))
+            }
+            Self::Npm(package) => {
+                json::members(&package["bin"]).map(|(name, _)| unscoped(name)).collect()
+            }
+            Self::Wheel(table) => {
+                let scripts = table.get("scripts").and_then(toml::Value::as_table);
+                scripts.into_iter().flat_map(toml::Table::keys).map(String::as_str).collect()
+            }
+            Self::Bundle(_) => Vec::new(),
+        }
+    }
+
     /// Packs the project in `folder`, and installs it in `into`.
     pub async fn install(
         &self,
@@ -57,9 +77,10 @@ impl Source {
         project: &mut Project,
     ) -> Result<Start, Failure> {
         log::info!("mcpcheck: packing and installing the package");
+        let program = main_program(&project.name, &self.programs());
         match self {
-            Self::Npm(package) => npm::install(package, folder, into).await,
-            Self::Wheel(table) => wheel::install(table, folder, into, project).await,
+            Self::Npm(package) => npm::install(package, program, folder, into).await,
+            Self::Wheel(table) => wheel::install(table, program, folder, into, project).await,
             Self::Bundle(manifest) => bundle::install(manifest, folder, into),
         }
     }
@@ -98,16 +119,15 @@ fn made(folder: &Path, ending: &str) -> Result<PathBuf, Failure> {
     found.ok_or_else(|| Failure::Unusable(format!("packing made no .{ending} file")))
 }
 
-/// The program that has the package's name, or else the only one, or the only one named for MCP.
-fn main_program<'a>(package: &str, programs: &[&'a str]) -> Result<&'a str> {
-    let short = package.rsplit('/').next().unwrap_or_default();
-    let for_mcp: Vec<_> = programs.iter().filter(|name| name.contains("mcp")).collect();
-    match (programs.iter().find(|name| **name == short), programs, &for_mcp[..]) {
-        (Some(name), ..) | (_, [name], _) => Ok(name),
-        (_, _, [name]) => Ok(name),
-        _ => bail!(
-            "the package has several programs, and none has its name: {}",
-            programs.join(", ")
-        ),
-    }
+fn unscoped(name: &str) -> &str {
+    name.rsplit('/').next().unwrap_or(name)
+}
+
+/// The program that is most likely the server: one named for MCP, and among those the package's namesake.
+fn main_program<'a>(package: &str, programs: &[&'a str]) -> &'a str {
+    let best = programs
+        .iter()
+        .rev()
+        .max_by_key(|name| (name.contains("mcp"), **name == unscoped(package)));
+    best.copied().unwrap_or_default()
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{Start, made, main_program, manifest, run};
+use super::{Start, made, manifest, run, unscoped};
 use crate::model::evidence::{Failure, Project};
 use crate::util::text::code;
 use crate::util::{files, json};
@@ -32,12 +32,28 @@ pub fn project(package: &Value, folder: &Path) -> Project {
     }
 }
 
-pub async fn install(package: &Value, folder: &Path, into: &Path) -> Result<Start, Failure> {
+pub async fn install(
+    package: &Value,
+    program: &str,
+    folder: &Path,
+    into: &Path,
+) -> Result<Start, Failure> {
     let name = package["name"].as_str().unwrap_or_default();
-    let short = name.rsplit('/').next().unwrap_or_default();
-    let names: Vec<_> = json::members(&package["bin"]).map(|(name, _)| name.as_str()).collect();
-    let program = if names.is_empty() { Ok(short) } else { main_program(name, &names) };
-    let program = program.map_err(|error| Failure::Unusable(error.to_string()))?;
+    let is_local = |range: &Value| {
+        range.as_str().is_some_and(|own| {
+            ["file:/", "file:..", "link:", "/", "../"].iter().any(|start| own.starts_with(start))
+        })
+    };
+    let is_bundled =
+        !package["bundleDependencies"].is_null() || !package["bundledDependencies"].is_null();
+    if let Some((dependency, _)) =
+        json::members(&package["dependencies"]).find(|(_, range)| is_local(range) && !is_bundled)
+    {
+        return Err(Failure::Unusable(format!(
+            "its dependency {} is a folder that users do not have",
+            code(dependency)
+        )));
+    }
     // `npm publish` runs this script, and `npm pack` does not.
     run("packed", folder, &["npm", "run", "--if-present", "prepublishOnly"]).await?;
     // Only pnpm puts a version in place of its `workspace:` ranges.
@@ -59,16 +75,19 @@ pub async fn install(package: &Value, folder: &Path, into: &Path) -> Result<Star
     ];
     run("installed", into, &flags).await?;
     let modules = into.join("node_modules");
-    let file = package["bin"].as_str().or(package["bin"][program].as_str()).unwrap_or_default();
-    match files::read_text(&modules.join(name).join(file)) {
+    let named = json::members(&package["bin"]).find(|(name, _)| unscoped(name) == program);
+    let file = named.map_or(&package["bin"], |(_, file)| file).as_str().unwrap_or_default();
+    match std::fs::read(modules.join(name).join(file)) {
         Err(_) => Err(Failure::Unusable(format!(
             "the package lacks {}, which `bin` names. Build it before packing, and list it under `files`",
             code(file)
         ))),
-        Ok(text) if !text.starts_with("#!") => Err(Failure::Unusable(format!(
-            "{} has no line `#!/usr/bin/env node`, so npx gives it to the shell",
-            code(file)
-        ))),
+        Ok(bytes) if file.ends_with("js") && !bytes.starts_with(b"#!") => {
+            Err(Failure::Unusable(format!(
+                "{} has no line `#!/usr/bin/env node`, so npx gives it to the shell",
+                code(file)
+            )))
+        }
         Ok(_) => Ok(Start {
             command: vec![modules.join(".bin").join(program).display().to_string()],
             ..Start::default()

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use toml::{Table, Value};
 
-use super::{Start, made, main_program, manifest, run};
+use super::{Start, made, manifest, run};
 use crate::model::evidence::{Failure, Project};
 use crate::util::files;
 use crate::util::text::regex;
@@ -45,14 +45,11 @@ pub fn project(table: &Table, folder: &Path) -> Project {
 
 pub async fn install(
     table: &Table,
+    program: &str,
     folder: &Path,
     into: &Path,
     project: &mut Project,
 ) -> Result<Start, Failure> {
-    let scripts = table.get("scripts").and_then(Value::as_table).into_iter().flat_map(Table::keys);
-    let scripts: Vec<_> = scripts.map(String::as_str).collect();
-    let program = main_program(&project.name, &scripts)
-        .map_err(|error| Failure::Unusable(error.to_string()))?;
     let (place, home) = (into.to_string_lossy(), into.join("venv"));
     let (system, programs) = if cfg!(windows) {
         ("python", home.join("Scripts"))

@@ -85,6 +85,6 @@ impl Manifest {
 
 /// Whether a value stands for one that the release fills in, as `{{VERSION}}` and `0.0.0-development` do.
 pub fn is_placeholder(value: &str) -> bool {
-    crate::util::text::regex!(r"\{\{.*\}\}|\$\{?[A-Z_]+|^<.*>$|^__\w+__$|^0\.0\.0\b|^$")
+    crate::util::text::regex!(r"^(\{\{.*\}\}|\$\{?\w+\}?|<\w+>|__\w+__|0\.0\.0(-.*)?|)$")
         .is_match(value)
 }

@@ -5,7 +5,7 @@ use crate::judge::rules::prelude::*;
 use crate::model::directory::{CRITERIA, Check};
 use crate::model::evidence::Call;
 use crate::util::json;
-use crate::util::text::{among, some_of, words};
+use crate::util::text::{among, some_of};
 
 #[register(RULES)]
 pub static RULE: Rule = Rule {
@@ -119,11 +119,12 @@ fn reads_and_writes(tool: &ToolFacts, calls: &[&Call]) -> Option<(String, String
             }),
             choices.iter().find(|own| with(own).iter().any(|call| call.write().is_some())),
         ];
-        let is_selector = words(argument.name)
-            .last()
-            .is_some_and(|last| among(last, "method action operation op"));
+        let is_selector = among(argument.name, "method action operation op");
+        // "read" and "check" are also things to do to a record.
         let changes = |choice: &str| {
-            verbs::of_name(&choice.to_lowercase()).map(|claim| claim.changes_things())
+            let claim = verbs::of_name(&choice.to_lowercase())?;
+            (claim.changes_things() || among(claim.verb, "get list search"))
+                .then(|| claim.changes_things())
         };
         let named = [false, true]
             .map(|wanted| choices.iter().find(|own| is_selector && changes(own) == Some(wanted)));

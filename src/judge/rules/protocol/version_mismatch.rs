@@ -21,8 +21,15 @@ fn check(facts: &Facts, out: &mut Findings) {
     let project = facts.evidence.package.as_ref().and_then(|package| package.project.as_ref());
     let Some((project, server)) = project.zip(facts.evidence.server.as_ref()) else { return };
     // Python spells 1.0.0-rc.1 as 1.0.0rc1.
-    let plain =
-        |version: &str| version.trim_start_matches('v').replace("-rc.", "rc").replace('-', "");
+    let plain = |version: &str| {
+        version
+            .split('+')
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches('v')
+            .replace("-rc.", "rc")
+            .replace('-', "")
+    };
     if !is_placeholder(&project.version) && plain(&project.version) != plain(&server.version) {
         let title = format!(
             "`serverInfo` says {}, and the package {}",

@@ -13,4 +13,4 @@ runs:
         KEY: ${{ inputs.key }}
         FOLDER: ${{ inputs.path }}
       run: |
-        [ ! -d "$CACHE/$KEY" ] || cp -a "$CACHE/$KEY" "$FOLDER"
+        [ ! -d "$CACHE/$KEY$FOLDER" ] || { mkdir -p "$FOLDER" && cp -a "$CACHE/$KEY$FOLDER/." "$FOLDER"; }

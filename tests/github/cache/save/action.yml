@@ -13,4 +13,4 @@ runs:
         KEY: ${{ inputs.key }}
         FOLDER: ${{ inputs.path }}
       run: |
-        mkdir -p "$CACHE" && cp -a "$FOLDER" "$CACHE/$KEY"
+        mkdir -p "$CACHE/$KEY$FOLDER" && cp -a "$FOLDER/." "$CACHE/$KEY$FOLDER"
