@@ -99,7 +99,7 @@ pub fn unread<'a>(folder: &Path, names: impl Iterator<Item = &'a str>) -> BTreeS
         let text = files::read_text(entry.path()).unwrap_or_default();
         let has_settings = text.contains("BaseSettings)") || text.contains("envPrefix");
         left.retain(|name| {
-            !text.contains(name) && !(has_settings && text.contains(&last_word(name)))
+            !(text.contains(name) || has_settings && text.contains(&last_word(name)))
         });
     }
     left
