@@ -101,8 +101,10 @@ fn each_directory_has_its_own_criteria_and_neither_moves_the_score() {
     (mixed["name"], mixed["title"]) = ("manage_vans".into(), "Vans".into());
     mixed["annotations"] =
         json!({"readOnlyHint": false, "destructiveHint": true, "openWorldHint": false});
+    mixed["description"] = "List the vans of the yard, or delete one.".into();
     let mut marks = mixed.clone();
-    marks["name"] = "mark_mail".into();
+    (marks["name"], marks["description"]) =
+        ("mark_mail".into(), "Mark a letter in the inbox.".into());
     marks["inputSchema"]["properties"]["action"]["enum"] = json!(["read", "check_in", "delete"]);
     let (project, listing) = (Project::new(), json!([tool(json!({})), mixed, marks]));
     let plain = project.audit(&listing, &[]);

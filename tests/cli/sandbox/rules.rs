@@ -384,7 +384,7 @@ fn a_store_that_is_set_up_once_is_no_write_but_a_file_for_each_call_is() {
 fn only_a_tool_that_plainly_reads_is_offered_a_read_only_hint() {
     let source = |name: &str, parameters: &str| {
         format!(
-            "{{'name': '{name}', 'title': 'A', 'description': 'See a van.', 'inputSchema': {{'type': 'object', 'properties': {{{parameters}}}}}}},\n"
+            "{{'name': '{name}', 'title': 'A', 'description': 'Get one van of the yard.', 'inputSchema': {{'type': 'object', 'properties': {{{parameters}}}}}}},\n"
         )
     };
     let tools = [

@@ -126,7 +126,8 @@ pub fn encode<'a>(program: &Program<'a>, argument: &str, url: &str) -> Vec<FileE
     each_expr(program, argument, |at| {
         let Kind::Join(parts) = &at.expr.kind else { return };
         if parts
-            .first()
+            .iter()
+            .find(|part| !matches!(part.kind, Kind::Text(_)))
             .is_some_and(|root| any_among(&words(root.last_name()), "dir directory folder home"))
         {
             return;
